@@ -1,0 +1,1 @@
+"""What can be learned from a conversation: findings, differences, sizes and causes."""

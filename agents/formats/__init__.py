@@ -1,0 +1,1 @@
+"""Transcript and wire formats, read into turns and written from them."""

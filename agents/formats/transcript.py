@@ -1,0 +1,34 @@
+"""What every reader of a transcript yields, and the store takes in."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from agents.harness.turns import ToolDefinition, Turn
+
+
+@dataclass
+class Setup:
+    """What a recorded program sent besides its turns. None means that the source does not say."""
+
+    system: str | None = None
+    tools: list[ToolDefinition] | None = None
+    settings: dict[str, Any] | None = None  # As in ModelRequest.
+
+
+@dataclass
+class Transcript:
+    """A session, or its next stretch: a long log arrives as many of these with one `key`.
+
+    `entries` is flat and in time order. A compaction record sits where it was made, without `items`.
+    """
+
+    key: str  # Tells this session from the file's others, and stays the same as the file grows.
+    entries: list[Turn] = field(default_factory=list)
+    setups: dict[int, Setup] = field(default_factory=dict)  # By the session's index at which each began.
+    title: str | None = None
+    program: str | None = None  # What wrote it, such as "claude-code".
+    parent: str | None = None  # The key of the session that this one branched from, or is a subagent of.
+    branch_at: int | None = None  # A branch shares this many entries with its parent; `entries` follow them.
+    parent_call: str | None = None  # A subagent: the id of the call that started it.
+    raw: dict[str, Any] = field(default_factory=dict)  # Recorded facts that belong to no turn.
+    warnings: list[str] = field(default_factory=list)

@@ -1,0 +1,1 @@
+"""Runs operations, jobs and cycles, joining the harness to the store and the outside."""

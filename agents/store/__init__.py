@@ -1,0 +1,1 @@
+"""Every read and write of the database. Each write is one short transaction."""

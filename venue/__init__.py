@@ -1,0 +1,1 @@
+"""The Django project: settings, URLs, the access guard and the `venue` command."""
