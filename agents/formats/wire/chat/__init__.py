@@ -1,0 +1,3 @@
+"""OpenAI Chat Completions, which most other servers speak too."""
+
+FORMAT = "openai-chat"

@@ -1,0 +1,3 @@
+"""OpenAI Responses: a flat list of items, several of which make one turn."""
+
+FORMAT = "openai-responses"
