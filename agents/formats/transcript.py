@@ -20,6 +20,7 @@ class Transcript:
     """A session, or its next stretch: a long log arrives as many of these with one `key`.
 
     `entries` is flat and in time order. A compaction record sits where it was made, without `items`.
+    Indexes count from the session's start. A later stretch's `title` and `raw` keys replace earlier ones.
     """
 
     key: str  # Tells this session from the file's others, and stays the same as the file grows.
@@ -30,5 +31,7 @@ class Transcript:
     parent: str | None = None  # The key of the session that this one branched from, or is a subagent of.
     branch_at: int | None = None  # A branch shares this many entries with its parent; `entries` follow them.
     parent_call: str | None = None  # A subagent: the id of the call that started it.
+    subagents: dict[int, str] = field(default_factory=dict)  # By a result's index: its subagent's key.
     raw: dict[str, Any] = field(default_factory=dict)  # Recorded facts that belong to no turn.
     warnings: list[str] = field(default_factory=list)
+    last: bool = True  # No further stretch of this session follows.

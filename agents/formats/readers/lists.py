@@ -1,0 +1,75 @@
+"""Files that hold lists of messages: one list, several, or one on each line."""
+
+from collections.abc import Iterable, Iterator
+from typing import Protocol
+
+from agents.formats import titles
+from agents.formats.readers import anthropic, covia, openai_chat, openai_responses
+from agents.formats.readers.values import Keys, content_key
+from agents.formats.readers.wrappers import Conversation, find
+from agents.formats.source import Source
+from agents.formats.transcript import Setup, Transcript
+
+
+class Dialect(Protocol):
+    """A module that reads one spelling of a list of messages."""
+
+    FORMAT: str
+
+    def recognises(self, conversation: Conversation) -> bool: ...
+    def read(self, conversation: Conversation) -> Transcript: ...
+
+
+# The first match wins: frameworks embed the providers' blocks, and the last takes anything.
+DIALECTS: tuple[Dialect, ...] = (covia, openai_responses, anthropic, openai_chat)
+
+
+def dialect_of(conversations: list[Conversation]) -> Dialect:
+    """The most particular dialect that any of them is in."""
+    return next(dialect for dialect in DIALECTS if any(map(dialect.recognises, conversations)))
+
+
+def read_conversation(conversation: Conversation) -> Transcript:
+    transcript = dialect_of([conversation]).read(conversation)
+    setup = transcript.setups.setdefault(0, Setup())
+    if setup.system is None:
+        setup.system = conversation.fact("system_prompt", "systemPrompt", "system_message")
+    if "model" not in (setup.settings or ()) and (model := conversation.fact("model", "model_name")):
+        setup.settings = {"model": model, **(setup.settings or {})}
+    if title := conversation.wrapper.get("title"):
+        transcript.title = titles.tidy(title) if isinstance(title, str) else None
+    transcript.raw = conversation.rest | transcript.raw
+    return transcript
+
+
+def read(source: Source) -> Iterator[Transcript]:
+    keys = Keys()
+    for conversation in _fullest(_conversations(source)):
+        transcript = read_conversation(conversation)
+        transcript.key = keys.distinct(content_key(transcript, conversation.own_id()))
+        yield transcript
+
+
+def _conversations(source: Source) -> Iterator[Conversation]:
+    for record in source.records():
+        if not (found := find(record)):
+            source.set_aside("it holds no list of messages")
+        yield from found
+
+
+def _fullest(conversations: Iterable[Conversation]) -> Iterator[Conversation]:
+    """Of neighbouring snapshots of one thread, such as LangGraph's checkpoints, only the longest."""
+    held = None
+    for conversation in conversations:
+        if held and _is_snapshot(held, of=conversation):
+            held = conversation
+        elif not held or not _is_snapshot(conversation, of=held):
+            yield from [held] if held else []
+            held = conversation
+    yield from [held] if held else []
+
+
+def _is_snapshot(part: Conversation, of: Conversation) -> bool:
+    if part.response or part.messages != of.messages[: len(part.messages)]:
+        return False
+    return part.own_id() is not None and part.own_id() == of.own_id()
