@@ -56,6 +56,9 @@ def tool_definition(source: Json, schema_key: str, format_: str, fields: Json) -
         "description": as_string(source.get("description")),
         "parameters": as_object(source.get(schema_key)),
     }
+    if fields.get("type") == "custom":
+        # It takes free text, which its calls hold as `input`.
+        tool["parameters"] = {"type": "object", "properties": {"input": {"type": "string"}}}
     keep(tool, format_, fields)
     return tool
 
