@@ -9,6 +9,7 @@ from agents.harness.turns import Turn
 HISTORY = (
     content.mend_text,
     order.name_roles,
+    thinking.drop_foreign,
     thinking.drop_unusable,
     content.drop_unsendable_parts,
     content.fill_blanks,
@@ -38,6 +39,7 @@ def fit_reply(turn: Turn, format_: str) -> Turn:
     """A reply without what only another format can hold."""
     draft = Draft.of(ModelRequest([{**turn, "role": "assistant"}]), format_)
     content.mend_text(draft)
+    thinking.drop_foreign(draft)
     thinking.drop_unusable(draft)
     content.drop_unsendable_parts(draft)
     return draft.messages[0][1]

@@ -39,22 +39,28 @@ def _without_item_id(block: Block) -> Block:
     return block
 
 
-def drop_unusable(draft: Draft) -> None:
+def drop_foreign(draft: Draft) -> None:
     for position, (_, turn) in enumerate(draft.messages):
-        if turn["role"] != "assistant" or not ("parts" in turn or draft.format == responses.FORMAT):
+        if "parts" not in turn or turn["role"] != "assistant":
             continue
-        if fault := _fault(draft, turn):
+        if any(is_thinking(part) and part.get("format") != draft.format for part in turn["parts"]):
+            message = "This thinking was not recorded in this provider's format. It is left out."
+            draft.change(position, without_thinking(turn), "foreign-thinking", message)
+
+
+def drop_unusable(draft: Draft) -> None:
+    find_fault = {anthropic.FORMAT: _anthropic_fault, responses.FORMAT: _responses_fault}.get(draft.format)
+    for position, (_, turn) in enumerate(draft.messages):
+        if find_fault and turn["role"] == "assistant" and (fault := find_fault(draft, turn)):
             rule, message = fault
             draft.change(position, without_thinking(turn), rule, f"{message} It is left out.")
 
 
-def _fault(draft: Draft, turn: Turn) -> tuple[str, str] | None:
-    thoughts = [part for part in turn.get("parts", ()) if is_thinking(part)]
-    if any(part.get("format") != draft.format for part in thoughts):
-        return "foreign-thinking", "This thinking was not recorded in this provider's format."
-    if draft.format == anthropic.FORMAT and not all(map(is_signed, thoughts)):
-        return "unsigned-thinking", "This thinking has no signature."
-    return _responses_fault(draft, turn) if draft.format == responses.FORMAT else None
+def _anthropic_fault(draft: Draft, turn: Turn) -> tuple[str, str] | None:
+    for part in turn.get("parts", ()):
+        if is_thinking(part) and part.get("format") == draft.format and not is_signed(part):
+            return "unsigned-thinking", "This thinking has no signature."
+    return None
 
 
 def is_signed(part: Part) -> bool:
@@ -72,6 +78,8 @@ def _responses_fault(draft: Draft, turn: Turn) -> tuple[str, str] | None:
             return "item-id", "An item's id has characters besides letters, digits, _ and -."
         if not is_thinking(block):
             follower = fields
+        elif isinstance(block, dict) and block.get("format") != draft.format:
+            continue
         elif follower is None or fields.get("followedBy") not in (
             None,
             follower.get("id"),
