@@ -67,7 +67,7 @@ def parse(text: str | bytes, max_depth: int = MAX_DEPTH) -> Any:
         raise BadJson(too_deep) from None
     except ValueError as error:
         raise BadJson(f"not valid JSON: {error}") from None
-    if len(text) > 2 * max_depth and _deeper_than(value, max_depth):
+    if len(text) > 2 * max_depth and _openings(text) > max_depth and _deeper_than(value, max_depth):
         raise BadJson(too_deep)
     return value
 
@@ -103,6 +103,10 @@ def _escaped(text: str) -> str:
 def _finite(text: str) -> float | str:
     number = float(text)
     return number if math.isfinite(number) else text
+
+
+def _openings(text: str | bytes) -> int:
+    return text.count("{") + text.count("[") if isinstance(text, str) else text.count(b"{") + text.count(b"[")
 
 
 def _deeper_than(value: Any, limit: int) -> bool:

@@ -1,0 +1,32 @@
+"""What every `venue` command shares."""
+
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError
+
+from agents import config
+from agents.errors import Refused
+from agents.store import schema
+
+
+class VenueCommand(BaseCommand):
+    """Opens the home folder first, and shows a refusal as one line."""
+
+    requires_system_checks: list[str] = []
+    suppressed_base_arguments = {
+        "--version",
+        "--verbosity",
+        "--settings",
+        "--pythonpath",
+        "--traceback",
+        "--no-color",
+        "--force-color",
+    }
+
+    def execute(self, *args: Any, **options: Any) -> Any:
+        try:
+            config.settings()
+            schema.prepare()
+            return super().execute(*args, **options)
+        except Refused as refusal:
+            raise CommandError(refusal) from None

@@ -1,0 +1,64 @@
+"""The tools of one step, query or cycle: given results, live operations and recorded results."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+from agents.errors import Refused
+from agents.harness.flavours import RECORDED
+from agents.harness.turns import ToolCall, Turn, result_of
+from agents.harness.world import Answer
+from agents.runtime import execute
+from agents.runtime.authority import Caller
+from agents.runtime.stage import Stage
+from agents.store import recorded, workspace
+from agents.store.entries import signature
+from agents.store.threads import db
+
+
+class Toolbox:
+    def __init__(
+        self, stage: Stage, asker: Caller, given: Mapping[str, Any] | None = None, prior: Sequence[Turn] = ()
+    ) -> None:
+        self.stage = stage
+        self.given = given or {}
+        # Whoever asks, tools run as the agent, in its owner's workspace and under its caps.
+        self.caller = Caller(
+            stage.agent.owner_id, stage.agent.name, stage.profile.config.caps, asker.depth + 1
+        )
+        self.used = Counter(signature(call) for turn in prior for call in turn.get("toolCalls", ()))
+
+    async def known(self, calls: Sequence[ToolCall]) -> Mapping[str, Answer]:
+        answers = {
+            call["id"]: Answer(self.given[call["id"]], "given") for call in calls if call["id"] in self.given
+        }
+        if self.stage.profile.config.flavour is RECORDED:
+            live = {tool.name for tool in self.stage.profile.tools if tool.operation}
+            rest = [call for call in calls if call["id"] not in answers and call["name"] not in live]
+            answers |= await db(lambda: {call["id"]: self._recall(call) for call in rest})
+        return answers
+
+    async def run(self, operation: str, arguments: dict[str, Any]) -> Answer:
+        return Answer(await execute.run(self.caller, operation, arguments))
+
+    async def read(self, paths: Sequence[str]) -> Mapping[str, Any]:
+        return await db(self._read, paths)
+
+    def _read(self, paths: Sequence[str]) -> dict[str, Any]:
+        values = {}
+        for path in paths:
+            with suppress(Refused):
+                values[path] = workspace.read(self.caller.user, path)
+        return {path: value for path, value in values.items() if value is not workspace.ABSENT}
+
+    def _recall(self, call: ToolCall) -> Answer:
+        session, key = self.stage.session, signature(call)
+        found = session and recorded.result_for(session, call, self.stage.at, self.used[key])
+        self.used[key] += 1
+        if not found:
+            return Answer(f"Error: no result is known for {call['name']} with these arguments", "none")
+        index, turn = found
+        return Answer(
+            result_of(turn), "recorded", turn.get("isError", False), turn.get("parts", []), {"index": index}
+        )

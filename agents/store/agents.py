@@ -1,0 +1,66 @@
+"""Making, finding and changing agents."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.db import IntegrityError, transaction
+
+from agents.errors import NotFound, Refused
+from agents.harness.config import merge, read_config
+from agents.models import Agent
+
+_NAME = r"(?!\.\.?$)[^/:\x00-\x1f\x7f\ud800-\udfff]{1,128}"
+_REFERENCE = re.compile(rf"(?:did:(?P<method>\w+):(?P<owner>[\w.:%-]+)/g/|/?g/)?(?P<name>{_NAME})")
+
+
+def read_reference(reference: str, own: str, field: str = "agentId") -> tuple[str, str]:
+    """The owner and the name. A reference that names no owner means `own`."""
+    match = _REFERENCE.fullmatch(reference)
+    if not match or not match["name"].strip():
+        forms = "NAME, g/NAME, /g/NAME or OWNER_DID/g/NAME, where NAME has 1 to 128 characters and no / or :"
+        raise Refused(f"{field} must be {forms}", field=field)
+    if match["method"] not in (None, "venue"):
+        raise NotFound(f"Agent {reference} not found: its owner is not a user of this venue", field=field)
+    return match["owner"] or own, match["name"]
+
+
+def find(owner: str, name: str) -> Agent | None:
+    return next(iter(Agent.objects.filter(owner=owner, name=name)), None)
+
+
+def create(owner: str, name: str, config: dict[str, Any], state: Any = None) -> Agent:
+    read_config(config)
+    try:
+        with transaction.atomic():
+            return Agent.objects.create(owner_id=owner, name=name, config=config, state=state)
+    except IntegrityError:
+        raise Refused(f"Agent {name} already exists", field="agentId") from None
+
+
+@contextmanager
+def locked(agent: Agent) -> Iterator[None]:
+    """A transaction in which `agent` is current and no one else changes it."""
+    with transaction.atomic():
+        try:
+            agent.refresh_from_db(from_queryset=Agent.objects.select_for_update(no_key=True))
+        except Agent.DoesNotExist:
+            raise NotFound(f"Agent {agent.name} not found") from None
+        vars(agent).pop("settings", None)
+        yield
+
+
+def update(agent: Agent, config: dict[str, Any] | None, state: dict[str, Any] | None) -> None:
+    with locked(agent):
+        agent.config = merge(agent.config, config or {})
+        read_config(agent.config)
+        if state is not None:
+            agent.state = merge(agent.state or {}, state)
+        agent.save(update_fields=["config", "state"])
+
+
+def set_status(agent: Agent, status: str, error: str | None = None, suspension: Any = None) -> None:
+    """Call within `locked`."""
+    agent.status, agent.error, agent.suspension = status, error, suspension
+    agent.save(update_fields=["status", "error", "suspension"])

@@ -1,0 +1,36 @@
+"""What a session knows besides its turns, each thing with the index from which it holds."""
+
+from typing import Any
+
+from agents.formats.transcript import Setup
+from agents.models import Note, Session
+
+SETUP = ("system", "tools", "settings")
+INFERRED = "inferred"  # Tool definitions guessed from the calls, where the source recorded none.
+
+
+def get(session: Session, key: str, at: int | None = None) -> Any:
+    notes = Note.objects.filter(session=session, key=key, index__lte=session.size if at is None else at)
+    return notes.order_by("-index").values_list("value", flat=True).first()
+
+
+def put(session: Session, key: str, value: Any, index: int = 0) -> None:
+    Note.objects.bulk_create(
+        [Note(session=session, key=key, index=index, value=value)],
+        update_conflicts=True,
+        update_fields=["value"],
+        unique_fields=["session", "key", "index"],
+    )
+
+
+def setup_at(session: Session, at: int | None = None) -> Setup:
+    """What the recorded program was sending when it asked for the reply at that index."""
+    return Setup(*(get(session, key, at) for key in SETUP))
+
+
+def put_setup(session: Session, setup: Setup, index: int) -> None:
+    """Keep whatever differs from what held before."""
+    for key in SETUP:
+        value = getattr(setup, key)
+        if value is not None and value != get(session, key, index):
+            put(session, key, value, index)

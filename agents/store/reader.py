@@ -1,0 +1,31 @@
+"""The reader's view of a session: answered questions, their answers, and summaries."""
+
+from collections.abc import Iterator
+
+from agents.harness.turns import Turn, is_record, text_of
+from agents.models import Session
+from agents.store.history import history_of
+
+
+def readable_indexes(session: Session, archive_depth: int) -> list[int]:
+    """With that many of the newest compaction records opened onto what they replaced."""
+    closed = session.records[: max(len(session.records) - archive_depth, 0)]
+    start = closed[-1] if closed else 0
+    indexes, unanswered = closed[-1:], []
+    for index, (kind,) in enumerate(history_of(session)[start:].columns("kind"), start):
+        if kind == "user":
+            unanswered.append(index)
+        elif kind == "answer" and unanswered:
+            indexes += [*unanswered, index]
+            unanswered = []
+    return list(indexes)
+
+
+def messages(session: Session, indexes: list[int]) -> Iterator[dict[str, str]]:
+    return map(_message, history_of(session).pick(indexes).entries())
+
+
+def _message(entry: Turn) -> dict[str, str]:
+    if is_record(entry):
+        return {"role": "assistant", "content": f"[Compacted: {entry['turns']} turns] {entry['summary']}"}
+    return {"role": entry["role"], "content": text_of(entry)}

@@ -1,0 +1,106 @@
+"""Making, finding and writing to sessions."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from django.db import transaction
+from django.dispatch import Signal
+
+from agents import jsontext
+from agents.errors import NotFound, Refused
+from agents.harness.turns import Turn, is_record
+from agents.harness.world import now_ms
+from agents.models import Agent, Entry, Loan, Session
+from agents.store import tally
+from agents.store.entries import row_for
+from agents.store.history import LOG_SIZE, History, history_of
+
+# Both are sent inside the transaction, with the session as sender.
+wrote = Signal()  # entries: {id: entry}, newly stored
+changed = Signal()  # Its history grew or was rewritten.
+
+_HEX = re.compile(r"(?:0[xX])?((?:[0-9a-fA-F]{2})+)")
+
+
+def read_id(given: str, name: str = "sessionId") -> str:
+    if match := _HEX.fullmatch(given):
+        return match[1].lower()
+    raise Refused(f"Invalid {name} format: expected hex digits, with or without 0x", field=name)
+
+
+def find(agent: Agent, session_id: str) -> Session | None:
+    """Reached through the agent, so that `session.agent` costs no query."""
+    return next(iter(agent.sessions.filter(sid=read_id(session_id), hidden=False)), None)
+
+
+def create(agent: Agent, **fields: Any) -> Session:
+    return Session.objects.create(agent=agent, **fields)
+
+
+@contextmanager
+def locked(session: Session) -> Iterator[None]:
+    """A transaction in which `session` is current and no one else writes to it."""
+    with transaction.atomic():
+        try:
+            session.refresh_from_db(from_queryset=Session.objects.select_for_update())
+        except Session.DoesNotExist:
+            raise NotFound("Session deleted") from None
+        yield
+
+
+def append(session: Session, entries: Sequence[Turn]) -> None:
+    """Add entries to the end. Call it within `locked`, or in the transaction that made the session."""
+    history, rows = _write(session, entries, session.turns)
+    session.spans = (history_of(session) + history).spans
+    tally.count(session, ((row.kind, row.failed, row.usage) for row in rows))
+    session.opening = session.opening or tally.opening(entries)
+    _save(session)
+
+
+def rewrite(session: Session, pieces: Sequence[History | Sequence[Turn]]) -> None:
+    """Make the history out of stretches of stored ones, which are shared, and new entries.
+
+    A stored record is used as it is, so write it anew if the turns before it have changed in number.
+    The same locking rule holds as for `append`.
+    """
+    history = History()
+    for piece in pieces:
+        if not isinstance(piece, History):
+            has_record = any(map(is_record, piece))
+            turns_before = len(history) - len(list(history.where(kind="record"))) if has_record else 0
+            piece, _ = _write(session, piece, turns_before)
+        history += piece
+    borrowed = set(history.spans) - set(history_of(session).spans)
+    Loan.objects.bulk_create(
+        Loan(session=session, log=first // LOG_SIZE, first=first, end=end)
+        for first, end in borrowed
+        if first // LOG_SIZE != session.pk
+    )
+    session.spans = history.spans
+    tally.recount(session)
+    _save(session)
+
+
+def rename(session: Session, title: str | None) -> None:
+    session.title = jsontext.printable((title or "").strip()) or None
+    Session.objects.filter(pk=session.pk).update(title=session.title)
+
+
+def _write(session: Session, entries: Sequence[Turn], turns_before: int) -> tuple[History, list[Entry]]:
+    first = session.pk * LOG_SIZE + session.written
+    stored: dict[int, Turn] = {}
+    for entry_id, entry in enumerate(entries, first):
+        stored[entry_id] = {**entry, "turns": turns_before} if is_record(entry) else entry
+        turns_before += not is_record(entry)
+    rows = Entry.objects.bulk_create(row_for(entry_id, entry) for entry_id, entry in stored.items())
+    session.written += len(rows)
+    wrote.send(session, entries=stored)
+    return History.of([(first, first + len(rows))]), rows
+
+
+def _save(session: Session) -> None:
+    session.updated = now_ms()
+    session.save(update_fields=["spans", "written", "updated", *tally.FIELDS])
+    changed.send(session)

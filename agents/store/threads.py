@@ -1,0 +1,26 @@
+"""The bridge from async code to the store."""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import ParamSpec, TypeVar
+
+from django.db import connection
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+# A fixed pool, where sync_to_async would start a thread and open a connection for every request. It
+# also means that a request which waits on a model or a breakpoint holds no connection.
+_pool = ThreadPoolExecutor(max_workers=8, thread_name_prefix="store")
+
+
+async def db(function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+    def call() -> T:
+        try:
+            return function(*args, **kwargs)
+        finally:
+            if connection.vendor != "sqlite":
+                connection.close()  # Back to psycopg's pool.
+
+    return await asyncio.get_running_loop().run_in_executor(_pool, call)

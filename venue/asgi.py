@@ -1,0 +1,58 @@
+"""The ASGI entry: Django, with a lifespan and a limit on request bodies."""
+
+import os
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from django.core.asgi import get_asgi_application
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "venue.settings")
+_django = get_asgi_application()
+
+from agents import config, jsontext  # noqa: E402 (these need Django to be set up)
+from agents.runtime import lifecycle  # noqa: E402
+
+Receive = Callable[[], Awaitable[Any]]
+Send = Callable[[Any], Awaitable[None]]
+
+_IMPORTS = ("/api/v1/import", "/import/")
+
+
+class _TooLong(Exception):
+    pass
+
+
+async def application(scope: Any, receive: Receive, send: Send) -> None:
+    if scope["type"] == "lifespan":
+        await receive()
+        async with lifecycle.serving():
+            await send({"type": "lifespan.startup.complete"})
+            await receive()
+        await send({"type": "lifespan.shutdown.complete"})
+    else:
+        await _within_limit(scope, receive, send)
+
+
+async def _within_limit(scope: Any, receive: Receive, send: Send) -> None:
+    """Django reads a whole body before any middleware sees it, so the limit has to be here."""
+    name = "import_mb" if scope["path"] in _IMPORTS else "body_mb"
+    megabytes = getattr(config.settings().limits, name)
+    declared, received = int(dict(scope["headers"]).get(b"content-length", 0)), 0
+
+    async def counted() -> Any:
+        nonlocal received
+        if max(declared, received) > megabytes * 2**20:
+            raise _TooLong
+        message = await receive()
+        received += len(message.get("body", b"")) if message.get("more_body") else 0
+        return message
+
+    try:
+        await _django(scope, counted, send)
+    except _TooLong:
+        headers = [(b"content-type", b"application/json"), (b"connection", b"close")]
+        error = {
+            "error": f"The request body is over the limit of {megabytes} MB (limits.{name} in venue.toml)"
+        }
+        await send({"type": "http.response.start", "status": 413, "headers": headers})
+        await send({"type": "http.response.body", "body": jsontext.encode(error)})

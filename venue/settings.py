@@ -1,0 +1,69 @@
+"""Django's settings. What an operator may change is in agents.config."""
+
+import os
+import secrets
+from pathlib import Path
+from typing import Any
+
+from agents.config import home
+
+# A wheel holds the templates and static files inside this package; a checkout, beside it.
+_PACKAGE = Path(__file__).parent
+_ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
+
+DEBUG = False
+SECRET_KEY = secrets.token_urlsafe(50)  # Django wants one, but Venue signs nothing.
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
+VENUE_NO_AUTH = False
+
+INSTALLED_APPS = ["agents", "ninja"]
+MIDDLEWARE = ["venue.guard.guard"]
+ROOT_URLCONF = "venue.urls"
+USE_I18N = False
+TIME_ZONE = None
+DATA_UPLOAD_MAX_MEMORY_SIZE = None  # venue.asgi refuses a large body before Django has read it.
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000
+DATA_UPLOAD_MAX_NUMBER_FILES = 1_000
+
+DATABASES: dict[str, dict[str, Any]] = {
+    "default": {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": home() / "venue.sqlite3",
+        "OPTIONS": {
+            # A deferred transaction that later writes fails at once if another got there first; an
+            # immediate one waits its turn.
+            "transaction_mode": "IMMEDIATE",
+            "timeout": 20,
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
+        },
+    }
+}
+if _url := os.environ.get("VENUE_DATABASE_URL"):
+    from psycopg.conninfo import conninfo_to_dict
+
+    _options = conninfo_to_dict(_url)
+    DATABASES["default"] = {
+        "ENGINE": "django.db.backends.postgresql",
+        "NAME": _options.pop("dbname", "venue"),
+        "OPTIONS": {**_options, "pool": {"min_size": 2, "max_size": 20}},
+    }
+
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [_ASSETS / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {"context_processors": ["django.template.context_processors.request"]},
+    }
+]
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [_ASSETS / "static"]
+WHITENOISE_USE_FINDERS = True
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "handlers": {"console": {"class": "logging.StreamHandler"}},
+    "root": {"handlers": ["console"], "level": "WARNING"},
+    "loggers": {"django.request": {"level": "ERROR"}},
+}

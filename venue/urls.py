@@ -1,0 +1,41 @@
+import warnings
+from functools import cache
+
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.urls import include, path
+from whitenoise.middleware import WhiteNoiseMiddleware
+
+from agents.api.http import error_response
+from agents.errors import Refused
+
+# WhiteNoise streams from a plain iterator, which is fine for a few small files.
+warnings.filterwarnings("ignore", "StreamingHttpResponse must consume synchronous iterators")
+
+
+def not_found(request: HttpRequest, exception: Exception | None = None) -> HttpResponse:
+    return error_response(Refused(f"Nothing is at {request.path[:200]}"), 404)
+
+
+def failed(request: HttpRequest) -> HttpResponse:
+    return error_response(Refused("An internal error; the server's log has it"), 500)
+
+
+@cache
+def _whitenoise() -> WhiteNoiseMiddleware:
+    return WhiteNoiseMiddleware(not_found)
+
+
+def static(request: HttpRequest, name: str) -> HttpResponseBase:
+    """WhiteNoise as a view. As middleware it is synchronous, and would put every request on a thread."""
+    response: HttpResponseBase = _whitenoise()(request)
+    return response
+
+
+handler404, handler500 = not_found, failed
+
+urlpatterns = [
+    path("", include("agents.api.urls")),
+    path("", include("agents.proxy.urls")),
+    path("", include("agents.web.urls")),
+    path("static/<path:name>", static),
+]
