@@ -14,8 +14,8 @@ def _thread(repository: str, number: int) -> str:
 
 _PAIRING = {
     CHAT: _thread("aliasrobotics/cai", 111),
-    RESPONSES: _thread("openai/openai-agents-js", 326),
-    ANTHROPIC: _thread("anthropics/claude-code", 3512),
+    RESPONSES: _thread("openai/openai-agents-python", 1061),
+    ANTHROPIC: _thread("anthropics/claude-code", 1237),
 }
 
 SOURCES: dict[str, dict[str, str]] = {
@@ -35,21 +35,21 @@ SOURCES: dict[str, dict[str, str]] = {
         ANTHROPIC: "https://platform.claude.com/docs/en/agents-and-tools/tool-use/define-tools",
     },
     "arguments": {
-        CHAT: _thread("ggml-org/llama.cpp", 22948),
+        CHAT: _thread("ggml-org/llama.cpp", 22948),  # Compatible servers parse them again.
         ANTHROPIC: f"{_ANTHROPIC_TYPES}/tool_use_block_param.py",
     },
     "empty-content": {
         CHAT: f"{_OPENAI_TYPES}/chat/chat_completion_assistant_message_param.py",
-        ANTHROPIC: _thread("anthropics/claude-code", 62396),
+        ANTHROPIC: _thread("anthropics/claude-code", 23440),
     },
     "role": {
         CHAT: f"{_OPENAI_TYPES}/chat/chat_completion_message_param.py",
         RESPONSES: f"{_OPENAI_TYPES}/responses/easy_input_message_param.py",
         ANTHROPIC: f"{_ANTHROPIC_TYPES}/message_param.py",
     },
-    "first-role": {ANTHROPIC: _thread("lobehub/lobehub", 1601)},
+    "first-role": {ANTHROPIC: "https://github.com/lobehub/lobehub/pull/5001"},
     "unsigned-thinking": {ANTHROPIC: f"{_ANTHROPIC_TYPES}/thinking_block_param.py"},
-    "lone-reasoning": {RESPONSES: _thread("continuedev/continue", 10092)},
+    "lone-reasoning": {RESPONSES: _thread("openai/openai-agents-js", 326)},
     "unstored-reasoning": {RESPONSES: f"{_OPENAI_TYPES}/responses/response_reasoning_item_param.py"},
     "broken-text": dict.fromkeys(_PAIRING, "https://www.rfc-editor.org/rfc/rfc7493#section-2.1"),
 }
