@@ -7,7 +7,7 @@ from typing import Any, BinaryIO, Protocol
 
 from agents.errors import Refused
 from agents.formats.finishing import finish
-from agents.formats.readers import lists, message_lines, venue
+from agents.formats.readers import atif, claude_code, codex, langsmith, lists, message_lines, otlp, venue
 from agents.formats.readers.wrappers import Conversation, find, is_message
 from agents.formats.source import Source
 from agents.formats.transcript import Transcript
@@ -26,7 +26,7 @@ class Reader(Protocol):
 
 
 # The first match wins. These embed lists of messages, so they go before `lists`.
-READERS: tuple[Reader, ...] = (venue,)
+READERS: tuple[Reader, ...] = (venue, atif, otlp, claude_code, codex, langsmith)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import re
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice, pairwise
+from itertools import accumulate, islice, pairwise
 from typing import Any, BinaryIO
 
 from agents import jsontext
@@ -16,7 +16,9 @@ from agents.formats import nesting
 
 _OPENING_LINES = 4
 _POSITION = re.compile(r" at line \d+, column \d+")
-_NEXT_DOCUMENT = re.compile(r"(?<=\n[}\]])\s*\n(?=[{\[])")
+_NEXT_DOCUMENT = re.compile(r"(?<=\n[}\]])(?=\s*\n[{\[])")
+
+_Document = tuple[int, str, Any]  # Its first line, its text if others follow it, and its value.
 
 # NUL is legal nowhere in JSON, so undecodable bytes spoil their own line and no other.
 codecs.register_error("venue.nul", lambda error: ("\0", error.end))  # type: ignore[attr-defined]
@@ -36,14 +38,10 @@ class Source:
         self._encoding = json.detect_encoding(stream.read(4))
         self._documents = self._read_documents()
 
-    @property
-    def is_log(self) -> bool:
-        return self._documents is None
-
     def records(self) -> Iterator[Any]:
         """Every record, noting the lines that are not JSON."""
         if self._documents is not None:
-            yield from self._documents
+            yield from self._each_document()
             return
         for text in self._lines():
             self._text = text
@@ -59,7 +57,7 @@ class Source:
     def preview(self, containing: re.Pattern[str] | None = None) -> Iterator[Any]:
         """The records, for a look ahead that notes nothing. Lines without `containing` may be left out."""
         if self._documents is not None:
-            yield from self._documents
+            yield from self._each_document()
             return
         for text in self._lines():
             if containing is None or containing.search(text):
@@ -72,7 +70,12 @@ class Source:
         """Report the current line as unusable, and keep its text."""
         self.bad_lines.append((self.line, cause, jsontext.printable(self._text.strip())))
 
-    def _read_documents(self) -> list[Any] | None:
+    def _each_document(self) -> Iterator[Any]:
+        for line, text, value in self._documents or ():
+            self.line, self._text = line, text
+            yield value
+
+    def _read_documents(self) -> list[_Document] | None:
         """The whole file's values, or None if it is a log."""
         opening = [(self.line, text) for text in islice(self._lines(), _OPENING_LINES)]
         if not opening:
@@ -85,9 +88,8 @@ class Source:
                 return None
         with self._decoded() as file:
             text = file.read()
-        self._text = text
         try:
-            return [nesting.parse(text)]
+            return [(self.line, "", nesting.parse(text))]
         except jsontext.BadJson as error:
             if len(opening) > 1 and error.line == self.line and any(whole):
                 return None
@@ -121,11 +123,12 @@ def _is_record(text: str) -> bool:
         return False
 
 
-def _split_documents(text: str) -> list[Any]:
+def _split_documents(text: str) -> list[_Document]:
     """Indented documents one after another, as `jq` prints a log."""
     pieces = _NEXT_DOCUMENT.split(text)
+    lines = accumulate((piece.count("\n") for piece in pieces), initial=1)
     try:
-        return [nesting.parse(piece) for piece in pieces] if len(pieces) > 1 else []
+        return [(line, piece, nesting.parse(piece)) for line, piece in zip(lines, pieces, strict=False)]
     except jsontext.BadJson:
         return []
 

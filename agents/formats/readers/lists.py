@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Protocol
 
 from agents.formats import titles
-from agents.formats.readers import anthropic, covia, openai_chat, openai_responses
+from agents.formats.readers import anthropic, covia, langchain, openai_chat, openai_responses, pydantic_ai
 from agents.formats.readers.values import Keys, content_key
 from agents.formats.readers.wrappers import Conversation, find
 from agents.formats.source import Source
@@ -21,7 +21,7 @@ class Dialect(Protocol):
 
 
 # The first match wins: frameworks embed the providers' blocks, and the last takes anything.
-DIALECTS: tuple[Dialect, ...] = (covia, openai_responses, anthropic, openai_chat)
+DIALECTS: tuple[Dialect, ...] = (pydantic_ai, langchain, covia, openai_responses, anthropic, openai_chat)
 
 
 def dialect_of(conversations: list[Conversation]) -> Dialect:

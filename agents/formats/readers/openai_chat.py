@@ -3,7 +3,7 @@
 from typing import Any
 
 from agents.formats.readers.exchanges import keep_bookkeeping, read_exchange, read_saved_response
-from agents.formats.readers.values import annotate, duration_of, text_at, time_of
+from agents.formats.readers.values import annotate, duration_of, flag_failures, text_at, time_of
 from agents.formats.readers.wrappers import Conversation, is_response
 from agents.formats.transcript import Transcript
 from agents.formats.wire import CODECS
@@ -26,6 +26,7 @@ def read(conversation: Conversation) -> Transcript:
     for turn in transcript.entries:
         if "raw" in turn:
             read_bookkeeping(turn, keep_bookkeeping(turn, FORMAT, *_SENT_FIELDS))
+    flag_failures(transcript.entries)
     _read_trajectory(transcript)
     transcript.program = next((name for key, name in _PROGRAMS.items() if key in transcript.raw), None)
     return transcript

@@ -6,7 +6,7 @@ from typing import Any
 
 from agents.formats.readers.exchanges import read_exchange, read_saved_response
 from agents.formats.readers.openai_chat import read_bookkeeping
-from agents.formats.readers.values import compaction, text_at, transcript_of
+from agents.formats.readers.values import compaction, flag_failures, text_at, transcript_of
 from agents.formats.readers.wrappers import Conversation, is_response
 from agents.formats.transcript import Transcript
 from agents.formats.wire import CODECS
@@ -46,6 +46,7 @@ def read(conversation: Conversation) -> Transcript:
         _CODEC, replace(conversation, messages=[], wrapper=wrapper, response=None), "input"
     )
     turns = _read_items(conversation.messages) + (read_saved_response(response) if response else [])
+    flag_failures(turns)
     transcript = transcript_of(name_results(turns), request.setups[0])
     transcript.raw = request.raw
     if earlier := text_at(wrapper, "previous_response_id"):

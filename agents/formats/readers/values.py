@@ -8,7 +8,7 @@ from agents import jsontext
 from agents.formats.transcript import Setup, Transcript
 from agents.formats.wire.fields import Json, as_count, as_object
 from agents.formats.wire.reading import tokens_from, with_setup
-from agents.harness.turns import Tokens, Turn
+from agents.harness.turns import Tokens, Turn, is_failure, result_of, text_of
 
 _LAST_EPOCH_SECOND = 10**11  # A larger number is in milliseconds.
 
@@ -82,6 +82,29 @@ def transcript_of(turns: list[Turn], setup: Setup) -> Transcript:
         found, turns = with_setup(turns, setup.system, [], {})
         setup.system = found.system
     return Transcript("", turns, {0: setup})
+
+
+def flag_failures(turns: list[Turn]) -> None:
+    """For formats whose results cannot say that they failed, except in their text."""
+    for turn in turns:
+        if turn.get("role") == "tool" and is_failure(result_of(turn)):
+            turn["isError"] = True
+
+
+def mark_of(turn: Turn) -> int:
+    """The same number for a turn wherever one log repeats it, with or without its details."""
+    calls = [call["id"] or call["name"] for call in turn.get("toolCalls", ())]
+    return hash((turn.get("role"), text_of(turn).strip(), *calls))
+
+
+def parsed(value: Any) -> Any:
+    """The value that some JSON text spells, and any other value as it is."""
+    if not isinstance(value, str):
+        return value
+    try:
+        return jsontext.parse(value)
+    except jsontext.BadJson:
+        return value
 
 
 def digest(value: Any) -> str:

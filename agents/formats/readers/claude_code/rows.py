@@ -1,0 +1,35 @@
+"""What kind of line a Claude Code row is."""
+
+from typing import Any
+
+from agents.formats.readers.values import text_at
+from agents.formats.wire.fields import Json, as_list, as_object
+
+
+def session_of(row: Json) -> str | None:
+    return text_at(row, "sessionId", "session_id")
+
+
+def is_sidechain(row: Json) -> bool:
+    return row.get("isSidechain") is True or bool(row.get("parent_tool_use_id"))
+
+
+def role_of(row: Json) -> str | None:
+    """None for a line that holds no message."""
+    message = row.get("message")
+    return text_at(message, "role") or text_at(row, "type") if isinstance(message, dict) else None
+
+
+def blocks_in(row: Json) -> list[Any]:
+    return as_list(as_object(row.get("message")).get("content"))
+
+
+def text_in(row: Json) -> str:
+    texts = (block if isinstance(block, str) else text_at(block, "text") for block in blocks_in(row))
+    return "\n".join(filter(None, texts))
+
+
+def is_prompt(row: Json) -> bool:
+    if role_of(row) != "user" or row.get("isMeta") or row.get("isCompactSummary"):
+        return False
+    return not any(as_object(block).get("type") == "tool_result" for block in blocks_in(row))

@@ -1,0 +1,182 @@
+"""The rows of one Claude Code session, branch or subagent, as entries."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from agents.formats.readers.claude_code.rows import blocks_in, is_prompt, role_of, session_of, text_in
+from agents.formats.readers.threads import MAX_HELD_LINES, Recent, Thread
+from agents.formats.readers.values import annotate, compaction, object_at, text_at, time_of
+from agents.formats.transcript import Setup, Transcript
+from agents.formats.wire import CODECS
+from agents.formats.wire.fields import Json, as_count, as_list, as_object, keep
+from agents.harness.turns import Turn
+
+_CODEC = CODECS["anthropic"]
+_READ_KEYS = frozenset(("type", "message", "timestamp", "parentUuid", "isSidechain"))
+# Every row repeats these. A turn keeps one only where it has changed.
+_SESSION_KEYS = frozenset(
+    ("sessionId", "session_id", "agentId", "cwd", "version", "gitBranch", "slug", "userType", "entrypoint")
+)
+
+
+@dataclass(slots=True)
+class Place:
+    """Where a row went: the entries from `start` up to `end`."""
+
+    session: "Session"
+    start: int = 0
+    end: int = 0
+
+
+class Session(Thread):
+    def __init__(self, head: Transcript, places: Recent[Place]) -> None:
+        super().__init__(head)
+        self.runs: dict[str, str] = {}  # By call id: the key of the subagent that it started.
+        self._places = places
+        self._facts: Json = {}
+        self._named_by_user = False
+        # One reply is split over rows that share its id, and results can come between them.
+        self._reply_id: str | None = None
+        self._reply: list[Json] = []
+        self._after: list[Json] = []
+        self._boundary: Json | None = None
+
+    def name(self, title: str | None, by_user: bool) -> None:
+        if by_user or not self._named_by_user:
+            self.stretch.title, self._named_by_user = title, by_user
+
+    def call_with_prompt(self, prompt: str) -> str | None:
+        """The id of the call, in the reply under way, that gave a subagent this prompt."""
+        for block in (block for row in self._reply for block in blocks_in(row)):
+            call = text_at(block, "id")
+            if call and call not in self.runs and object_at(block, "input").get("prompt") == prompt:
+                return call
+        return None
+
+    def take_row(self, row: Json) -> None:
+        if row.get("subtype") == "compact_boundary":
+            self.settle()
+            self._boundary = row
+        elif row.get("isCompactSummary") is True:
+            self._add_record(row)
+        elif role_of(row) == "assistant":
+            reply_id = text_at(row["message"], "id")
+            if reply_id is None or reply_id != self._reply_id:
+                self.settle()
+            self._reply_id = reply_id
+            self._reply.append(row)
+        elif self._reply and not is_prompt(row):
+            self._after.append(row)
+        else:
+            if role_of(row):
+                self.settle()
+            self._add_rows([row])
+        if len(self._reply) + len(self._after) > MAX_HELD_LINES:
+            self.settle()
+
+    def settle(self) -> None:
+        if self._boundary:
+            self._add_record({})
+        self._add_held()
+
+    def _add_held(self) -> None:
+        reply, after = self._reply, self._after
+        self._reply, self._after = [], []
+        if reply:
+            self._add_reply(reply)
+            self._add_rows(after)
+
+    def _add_reply(self, rows: list[Json]) -> None:
+        """Every row repeats the usage, and the last has the final count."""
+        last = rows[-1]
+        message = {**last["message"], "content": [block for row in rows for block in blocks_in(row)]}
+        if message.get("model") == "<synthetic>":  # Claude Code wrote it, and no model was called.
+            message["model"] = message["usage"] = None
+        elif model := text_at(message, "model"):
+            self.change_setup(Setup(settings={"model": model}))
+        turns = _CODEC.read_output(message)
+        if last.get("isApiErrorMessage") is True:
+            turns[-1]["isError"] = True
+        start = self.size
+        for turn in self._dated(turns, last):
+            self.add(turn)
+        for row in rows:
+            self._locate(row, start, self.size)
+
+    def _add_rows(self, rows: list[Json]) -> None:
+        """Results go first, since nothing may come between them and their calls."""
+        read = [(row, self._turns_in(row)) for row in rows]
+        read.sort(key=lambda pair: not pair[1] or pair[1][0]["role"] != "tool")
+        for row, turns in read:
+            start = self.size
+            for turn in turns:
+                if turn["role"] == "tool":
+                    self._read_details(turn, row)
+                self.add(turn)
+            if not turns:
+                self.note(
+                    self._own_fields(row) | {k: row[k] for k in ("type", "timestamp", "message") if k in row}
+                )
+            self._locate(row, start, self.size)
+
+    def _turns_in(self, row: Json) -> list[Turn]:
+        if role := role_of(row):
+            return self._dated(_CODEC.read_messages([{**row["message"], "role": role}]), row)
+        attachment = as_object(row.get("attachment"))
+        if attachment.get("type") == "queued_command":  # The user typed it while the agent worked.
+            return self._dated(
+                _CODEC.read_messages([{"role": "user", "content": attachment.get("prompt")}]), row
+            )
+        return []
+
+    def _read_details(self, result: Turn, row: Json) -> None:
+        details = as_object(row.get("toolUseResult"))
+        annotate(result, ms=as_count(details.get("totalDurationMs", details.get("durationMs"))) or None)
+        run = self.runs.pop(result["id"], None)
+        if not run and (agent := text_at(details, "agentId")):
+            run = f"{session_of(row)}/{agent}"
+        if run:
+            self.stretch.subagents[self.size] = run
+
+    def _add_record(self, summary: Json) -> None:
+        boundary, self._boundary = self._boundary or {}, None
+        self._add_held()
+        created = time_of(boundary.get("timestamp", summary.get("timestamp")))
+        record = compaction(text_in(summary), created, self._kept(object_at(boundary, "compactMetadata")))
+        keep(record, "log", self._own_fields(summary) | self._own_fields(boundary))
+        self.add(record)
+
+    def _kept(self, metadata: Json) -> list[int]:
+        listed = [
+            self._place(uuid) for uuid in as_list(object_at(metadata, "preservedMessages").get("uuids"))
+        ]
+        if kept := [index for place in listed if place for index in range(place.start, place.end)]:
+            return kept
+        segment = object_at(metadata, "preservedSegment")
+        head, tail = self._place(segment.get("headUuid")), self._place(segment.get("tailUuid"))
+        return list(range(head.start, tail.end)) if head and tail else []
+
+    def _place(self, uuid: Any) -> Place | None:
+        return self._places.get(uuid) if isinstance(uuid, str) else None
+
+    def _locate(self, row: Json, start: int, end: int) -> None:
+        if place := self._place(row.get("uuid")):
+            place.start, place.end = start, end
+
+    def _dated(self, turns: list[Turn], row: Json) -> list[Turn]:
+        if (ts := time_of(row.get("timestamp"))) is not None:
+            for turn in turns:
+                turn["ts"] = ts
+        keep(turns[-1], "log", self._own_fields(row))
+        return turns
+
+    def _own_fields(self, row: Json) -> Json:
+        fields = {}
+        for key, value in row.items():
+            if key in _SESSION_KEYS and key not in self._facts:
+                self._facts[key] = self.stretch.raw[key] = value
+            elif key in _SESSION_KEYS and value != self._facts[key]:
+                self._facts[key] = fields[key] = value
+            elif key not in _SESSION_KEYS and key not in _READ_KEYS and value is not None:
+                fields[key] = value
+        return fields

@@ -1,0 +1,213 @@
+"""The messages of a model call, in each of the ways that spans spell them."""
+
+from collections import defaultdict
+from typing import Any
+
+from agents.formats.readers.otlp.spans import Span
+from agents.formats.readers.values import annotate, parsed, text_at, without
+from agents.formats.wire import CODECS
+from agents.formats.wire.blocks import Block, Call, Text, blocks_of, media_part, turn_from, unknown_part
+from agents.formats.wire.calls import read_call, read_result
+from agents.formats.wire.chat import read as chat
+from agents.formats.wire.fields import Json, as_list, as_object, as_string
+from agents.harness.turns import Turn
+
+FORMAT = "otlp"
+
+_CHAT = CODECS["openai-chat"]
+_ROLES = {"human": "user", "ai": "assistant", "model": "assistant", "developer": "system", "function": "tool"}
+_EVENT_ROLES = {f"gen_ai.{role}.message": role for role in ("system", "user", "assistant", "tool")}
+
+
+def numbered(attributes: Json, prefix: str) -> list[Json]:
+    """The attributes `PREFIX.N.KEY` as a list, in the order of N."""
+    items: dict[int, Json] = defaultdict(dict)
+    prefix += "."
+    for key, value in attributes.items():
+        if key.startswith(prefix):
+            number, _, rest = key[len(prefix) :].partition(".")
+            if number.isdecimal() and len(number) < 10:
+                items[int(number)][rest] = value
+    return [items[number] for number in sorted(items)]
+
+
+def read_prompt(span: Span, attributes: Json) -> list[Turn]:
+    return _read(
+        attributes, "llm.input_messages", "gen_ai.input.messages", "gen_ai.prompt", "user"
+    ) or _joined(
+        [turn for event in span["events"] for turn in _read_event(event, _EVENT_ROLES.get(event["name"]))]
+    )
+
+
+def read_reply(span: Span, attributes: Json) -> list[Turn]:
+    choices = [event for event in span["events"] if event["name"] == "gen_ai.choice"]
+    turns = _read(
+        attributes, "llm.output_messages", "gen_ai.output.messages", "gen_ai.completion", "assistant"
+    )
+    return turns or [turn for event in choices[:1] for turn in _read_event(event, "assistant")]
+
+
+def _read(attributes: Json, openinference: str, current: str, older: str, role: str) -> list[Turn]:
+    if whole := attributes.get(current):
+        return _joined([turn for message in as_list(parsed(whole)) for turn in _read_message(message, role)])
+    if flat := numbered(attributes, openinference):
+        return _joined([_read_openinference(message, role) for message in flat])
+    if flat := numbered(attributes, older):
+        return _joined([_read_older(message, role) for message in flat])
+    return [
+        turn for message in as_list(parsed(attributes.get(older))) for turn in _read_message(message, role)
+    ]
+
+
+def _joined(turns: list[Turn]) -> list[Turn]:
+    """A reply through the Responses API is traced as a message for each of its items."""
+    joined: list[Turn] = []
+    for turn in turns:
+        before = joined[-1] if joined else {}
+        if before.get("role") == turn["role"] == "assistant" and not (
+            before.get("content") and turn.get("content")
+        ):
+            joined[-1] = turn_from("assistant", blocks_of(before) + blocks_of(turn))
+        else:
+            joined.append(turn)
+    return joined
+
+
+def _role(value: Any, default: str) -> str:
+    role = as_string(value).lower() or default
+    return _ROLES.get(role, role)
+
+
+def _read_openinference(message: Json, default_role: str) -> Turn:
+    role = _role(message.get("message.role"), default_role)
+    blocks = [_read_content(content) for content in numbered(message, "message.contents")]
+    if (text := as_string(message.get("message.content"))) and Text(text) not in blocks:
+        blocks.append(Text(text))
+    calls = [
+        (
+            call.get("tool_call.id"),
+            call.get("tool_call.function.name"),
+            call.get("tool_call.function.arguments"),
+        )
+        for call in numbered(message, "message.tool_calls")
+    ]
+    if name := message.get("message.function_call_name"):
+        calls.append((None, name, message.get("message.function_call_arguments_json")))
+    call_id = message.get("message.tool_call_id")
+    blocks = [
+        block
+        for block in blocks
+        if not calls or as_object(as_object(block).get("raw")).get("type") != "tool_use"
+    ]
+    turn = turn_from(
+        "tool" if call_id else role, blocks + [Call(read_call(*call, FORMAT, {})) for call in calls]
+    )
+    if turn["role"] == "tool":  # Anthropic's results are traced as the user's.
+        annotate(turn, id=as_string(call_id), name=text_at(message, "message.name"))
+    return turn
+
+
+def _read_content(content: Json) -> Block:
+    fields = {key.removeprefix("message_content."): value for key, value in content.items()}
+    if fields.get("type") == "reasoning":
+        return _thinking(fields.get("text"), without(fields, "type", "text"))
+    if url := text_at(fields, "image.image.url", "image.url"):
+        return media_part("image", FORMAT, url, {})
+    return Text(as_string(fields["text"])) if "text" in fields else unknown_part(FORMAT, fields)
+
+
+def _thinking(text: Any, rest: Json) -> Block:
+    return {"type": "thinking", "text": as_string(text), "format": FORMAT, "raw": rest}
+
+
+def _read_older(message: Json, default_role: str) -> Turn:
+    calls = [
+        {key.removeprefix("function."): value for key, value in call.items()}
+        for call in numbered(message, "tool_calls")
+    ]
+    content, role = message.get("content"), _role(message.get("role"), default_role)
+    # A list of parts is written as its JSON, and an absent content as "null" by some.
+    if (
+        role != "tool"
+        and isinstance(content, str)
+        and (content.startswith('[{"type"') or (calls and content == "null"))
+    ):
+        content = parsed(content)
+    fields = {
+        "role": role,
+        "content": content,
+        "tool_calls": calls,
+        "tool_call_id": message.get("tool_call_id"),
+    }
+    return _CHAT.read_messages([fields])[0]
+
+
+def _read_event(event: Json, role: str | None) -> list[Turn]:
+    """An event's fields are its attributes, or JSON in one of them."""
+    if role is None:
+        return []
+    fields = event["attributes"] | as_object(parsed(event["attributes"].get("gen_ai.event.content")))
+    message = parsed(fields.get("message"))
+    fields |= (
+        message if isinstance(message, dict) else {"content": fields.get("content", fields.get("message"))}
+    )
+    calls, call_id = parsed(fields.get("tool_calls")), fields.get("tool_call_id", fields.get("id"))
+    said = {"role": role, "content": fields.get("content"), "tool_calls": calls}
+    return _CHAT.read_messages([{**said, "tool_call_id": call_id} if role == "tool" else said])
+
+
+def _read_message(message: Any, default_role: str) -> list[Turn]:
+    """Results are parts of a message, whatever its role, and each is a turn."""
+    if not isinstance(message, dict):
+        return [{"role": default_role, "content": as_string(message)}]
+    role = _role(message.get("role"), default_role)
+    if "parts" not in message:
+        return _CHAT.read_messages([{**without(message, "finish_reason"), "role": role}])
+    turns: list[Turn] = []
+    blocks: list[Block] = []
+    for part in as_list(message["parts"]):
+        if text_at(part, "type") in ("tool_call_response", "server_tool_call_response"):
+            turns += [turn_from(role, blocks), _read_response(part)] if blocks else [_read_response(part)]
+            blocks = []
+        else:
+            blocks.append(read_part(part))
+    if blocks or not turns:
+        turns.append(turn_from(role, blocks))
+    for turn in turns:
+        if turn["role"] == "tool":
+            turn.setdefault("id", "")
+    annotate(turns[-1], finishReason=text_at(message, "finish_reason"))
+    return turns
+
+
+def _read_response(part: Json) -> Turn:
+    output = next((part[key] for key in ("response", "result", part["type"]) if key in part), None)
+    turn = read_result(part.get("id"), output, chat.read_block)
+    annotate(turn, name=text_at(part, "name"))
+    return turn
+
+
+def read_part(part: Any) -> Block:
+    match part:
+        case {"type": "text"}:
+            return Text(as_string(part.get("content", part.get("text"))))
+        case {"type": "reasoning" | "thinking"}:
+            return _thinking(part.get("content"), without(part, "type", "content"))
+        case {"type": "tool_call" | "server_tool_call" as kind}:
+            arguments = part.get("arguments", part.get(kind))
+            rest = without(part, "type", "id", "name", "arguments", kind)
+            return Call(read_call(part.get("id"), part.get("name"), arguments, FORMAT, rest))
+        case {"type": "blob" | "binary", "content": str(data)}:
+            media_type = text_at(part, "mime_type", "media_type") or "application/octet-stream"
+            return _media(part, f"data:{media_type};base64,{data}")
+        case {"type": str(), "uri": str(url)} | {"type": str(), "url": str(url)}:
+            return _media(part, url)
+        case dict():
+            return unknown_part(FORMAT, part)
+    return Text(as_string(part))
+
+
+def _media(part: Json, url: str) -> Block:
+    kind = text_at(part, "modality", "mime_type", "media_type", "type") or ""
+    rest = without(part, "content", "uri", "url")
+    return media_part("image" if kind.startswith("image") else "file", FORMAT, url, rest)

@@ -1,0 +1,1 @@
+"""What the readers of traces share: a trace records each model call whole, and no conversation."""
