@@ -27,19 +27,21 @@ class Started:
     job: Job
     task: asyncio.Future[Any]  # The operation's output, or its failure.
 
-    async def result(self) -> Any:
+    async def result(self, patience_s: float | None = None) -> Any:
         """Giving up on the wait, as when a client hangs up, leaves the job running."""
-        await asyncio.wait([self.task])
+        await asyncio.wait([self.task], timeout=patience_s)
+        if not self.task.done():
+            raise Refused(f"Job {self.job.jid} is still running. Read it at /api/v1/jobs/{self.job.jid}.")
         if self.task.cancelled():
             raise Refused(f"Job {self.job.jid} was cancelled")
         return self.task.result()
 
 
-async def run(caller: Caller, path: str, given: Any) -> Any:
-    """The operation's output. Raises Refused if it fails."""
+async def run(caller: Caller, path: str, given: Any, patience_s: float | None = None) -> Any:
+    """The operation's output. Raises Refused if it fails, or if its job outlasts the caller's patience."""
     op = lookup(path)
     if op.job:
-        return await (await start(caller, path, given)).result()
+        return await (await start(caller, path, given)).result(patience_s)
     args = _read_input(op, given)
     return await _call(op, await db(_admit, caller, op, args), args)
 
