@@ -20,6 +20,7 @@ class JobRecord(TypedDict):
     created: int
     updated: int
     output: NotRequired[Any]
+    progress: NotRequired[Any]  # The output so far, of a job that has not completed.
     error: NotRequired[str]
     errorCode: NotRequired[str]
     tokens: NotRequired[Tokens]
@@ -41,6 +42,8 @@ def job_record(job: Job) -> JobRecord:
         record["error"] = job.error
     elif job.status == Job.Status.COMPLETE:
         record["output"] = prompts.with_prompt(job.output, job.prompt, job.session)
+    if job.status != Job.Status.COMPLETE and job.output is not None:
+        record["progress"] = job.output
     if job.error_code:
         record["errorCode"] = job.error_code
     if job.tokens:

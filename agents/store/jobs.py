@@ -22,5 +22,11 @@ def finish(job: Job, status: str, **fields: Any) -> bool:
     return bool(Job.objects.filter(pk=job.pk, status__in=Job.OPEN).update(**ending))
 
 
+def note_progress(job: Job, output: Any, tokens: Any) -> None:
+    """The output so far, which a cancelled or failed job keeps. An erased job has no input: skip it."""
+    unfinished = Job.objects.filter(pk=job.pk, input__isnull=False).exclude(status=Job.Status.COMPLETE)
+    unfinished.update(output=output, tokens=tokens)
+
+
 def failure(error: Refused) -> dict[str, Any]:
     return {"error": jsontext.printable(str(error)), "error_code": error.code}

@@ -1,0 +1,1 @@
+"""The reasoning behind samples and explanations. A model's replies are handed in."""

@@ -1,0 +1,200 @@
+"""Asking the model for the same reply many times, and what that would cost."""
+
+import asyncio
+from dataclasses import dataclass
+from typing import Any, NotRequired
+
+from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
+from typing_extensions import TypedDict
+
+from agents.analysis.experiments.groups import Group, grouped
+from agents.errors import Refused
+from agents.harness.config import merge
+from agents.harness.frame import Frame
+from agents.harness.loop import next_prompt
+from agents.harness.prompt import Prompt
+from agents.harness.turns import Turn
+from agents.harness.world import Harness, Model
+from agents.ops.shapes import ConfigChange, present
+from agents.ops.step import ContextInput, prepare
+from agents.outbound import prices
+from agents.runtime.authority import ADMINISTER
+from agents.runtime.call import Call
+from agents.runtime.models import ProviderModel, model_for
+from agents.runtime.registry import operation
+from agents.runtime.spending import Spender, Spent, reporting
+from agents.runtime.stage import Stage
+from agents.store.threads import db
+
+MOST_CALLS = 2000
+
+_BYTES_A_TOKEN = 4
+_REPLY_TOKENS = 300
+_MISSING = {
+    "system": "The recording has no system prompt, so none was sent.",
+    "tools": "The recording has no tool definitions.",
+}
+
+
+class TrialInput(ContextInput):
+    provider: SkipJsonSchema[None] = None
+    configs: list[ConfigChange] | None = Field(
+        None, min_length=1, max_length=8, description="Configs to compare, each merged over `config`."
+    )
+
+
+class SampleInput(TrialInput):
+    n: int = Field(ge=1, le=250, description="How many replies to ask for, under each config.")
+    max_calls: int | None = Field(
+        None,
+        ge=1,
+        le=MOST_CALLS,
+        description="A hard limit on model calls. Any beyond those for `n` go to retrying failed ones.",
+    )
+
+
+class EstimateInput(TrialInput):
+    n: int = Field(ge=1, le=MOST_CALLS, description="How many model calls, under each config.")
+
+
+class Variant(TypedDict):
+    config: dict[str, Any]
+    model: str
+    notes: list[str]
+    failed: int
+    groups: list[Group]
+
+
+class SampleOutput(Spent):
+    replies: list[Turn]
+    variants: list[Variant]
+
+
+class Estimate(TypedDict):
+    modelCalls: int
+    atOnce: int
+    inputTokens: int
+    cost: NotRequired[float]
+    models: list[str]
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class Subject:
+    """The model call that an experiment repeats."""
+
+    stage: Stage
+    harness: Harness
+    frame: Frame
+    prompt: Prompt
+    model: Model
+
+    @property
+    def model_name(self) -> str:
+        default = self.model.endpoint.model if isinstance(self.model, ProviderModel) else None
+        return self.prompt.facts.get("model") or default or self.model.path
+
+    def notes(self) -> list[str]:
+        """Whatever makes this call differ from the one that was recorded."""
+        profile, request = self.stage.profile, self.prompt.request
+        notes = [_MISSING[key] for key in profile.missing]
+        if inferred := [tool["name"] for tool in request.tools if tool.get("inferred")]:
+            notes.append(f"These tools were inferred from the recorded calls: {', '.join(inferred)}.")
+        if (recorded := profile.settings.get("model")) and recorded != self.model_name:
+            notes.append(f"{self.model_name} stands in for the recorded model, {recorded}.")
+        notes += [f"{tool['operation']} is not offered: {tool['reason']}" for tool in profile.unavailable]
+        if isinstance(self.model, ProviderModel):
+            repairs = self.model.endpoint.write_request(request).repairs
+            notes += list(dict.fromkeys(repair["message"] for repair in repairs))[:10]
+        return notes
+
+
+async def subject_of(call: Call, args: ContextInput, change: dict[str, Any] | None = None) -> Subject:
+    if change:
+        args = args.model_copy(update={"config": merge(args.config or {}, change)})
+    stage, harness, frame = await prepare(call, args)
+    model = model_for(call.agent.owner_id, stage.profile.config)
+    return Subject(stage, harness, frame, await next_prompt(harness, frame), model)
+
+
+@operation(
+    "v/ops/session/sample",
+    "Sample replies",
+    ADMINISTER,
+    job=True,
+    example={"agentId": "support", "message": "Where is order 4417?", "n": 5},
+)
+async def sample(call: Call, args: SampleInput) -> SampleOutput:
+    """Ask the model `n` times for the reply at one turn, under one config or several. No tool runs and
+    the session stays as it was.
+
+    Each entry of `variants` groups one config's replies by the tools that they call, then by arguments or
+    wording, with counts and 95% intervals. A failed call is counted in `failed` and in no rate. `notes`
+    lists whatever was missing, inferred or substituted."""
+    changes = args.configs or [{}]
+    wanted = args.n * len(changes)
+    if args.max_calls is not None and args.max_calls < wanted:
+        raise Refused(f"maxCalls is {args.max_calls}, but this takes {wanted} model calls", field="maxCalls")
+    subjects = [await subject_of(call, args, change) for change in changes]
+    notes = [await db(subject.notes) for subject in subjects]
+    spender = Spender(args.max_calls or wanted)
+    replies: list[Turn] = []
+    drawn: list[dict[int, Turn]] = [{} for _ in subjects]
+    failed = [0] * len(subjects)
+
+    async def draw(which: int, again: bool) -> int | None:
+        subject = subjects[which]
+        if reply := await spender.ask(subject.harness, subject.model, subject.prompt, again):
+            drawn[which][len(replies)] = reply
+            replies.append(reply)
+        failed[which] += (reply is None) - again
+        return None if reply else which
+
+    def so_far() -> SampleOutput:
+        variants: list[Variant] = [
+            {"config": change, "model": s.model_name, "notes": said, "failed": lost, "groups": grouped(got)}
+            for change, s, said, lost, got in zip(changes, subjects, notes, failed, drawn, strict=True)
+        ]
+        return {"replies": [*replies], "variants": variants, **spender.spent()}
+
+    async with reporting(call, spender, so_far):
+        waiting, before = [which for _ in range(args.n) for which in range(len(subjects))], -1
+        while waiting and spender.left and spender.calls > before:
+            before = spender.calls
+            missed = await asyncio.gather(*(draw(which, again=before > 0) for which in waiting))
+            waiting = [which for which in missed if which is not None]
+    if not replies:
+        raise spender.failure()
+    return so_far()
+
+
+@operation(
+    "v/ops/session/estimate",
+    "Estimate an experiment's cost",
+    ADMINISTER,
+    read_only=True,
+    example={"agentId": "support", "message": "Where is order 4417?", "n": 20},
+)
+async def estimate(call: Call, args: EstimateInput) -> Estimate:
+    """What `n` model calls at one turn would cost, in US dollars at list price and with no cache discount.
+    Calls no model. For an explanation or a summary test, pass its `maxCalls` as `n` to get a ceiling.
+    `cost` is absent if a model's price is unknown."""
+    subjects = [await subject_of(call, args, change) for change in args.configs or [{}]]
+    sizes = [subject.prompt.facts["budget"]["used"] // _BYTES_A_TOKEN for subject in subjects]
+    costs = [await db(_price, subject, size) for subject, size in zip(subjects, sizes, strict=True)]
+    notes = [note for subject in subjects for note in await db(subject.notes)]
+    return {
+        "modelCalls": args.n * len(subjects),
+        "atOnce": Spender(args.n).width,
+        "inputTokens": args.n * sum(sizes),
+        **present(cost=None if None in costs else round(args.n * sum(filter(None, costs)), 6)),
+        "models": [subject.model_name for subject in subjects],
+        "notes": list(dict.fromkeys(notes)),
+    }
+
+
+def _price(subject: Subject, size: int) -> float | None:
+    if not isinstance(subject.model, ProviderModel):
+        return 0.0
+    return prices.cost(subject.model_name, {"input": size, "output": _REPLY_TOKENS})

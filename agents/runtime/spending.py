@@ -1,0 +1,129 @@
+"""An experiment's model calls: counted against a hard limit, a few at a time, with progress on the job."""
+
+import asyncio
+from collections import Counter
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from dataclasses import replace
+from typing import Any, NotRequired
+
+from typing_extensions import TypedDict
+
+from agents import config as operator
+from agents.errors import ModelFailed
+from agents.harness import loop
+from agents.harness.prompt import Prompt
+from agents.harness.turns import Tokens, Turn, sum_tokens
+from agents.harness.world import Harness, Model
+from agents.outbound import prices
+from agents.runtime.call import Call
+from agents.runtime.models import ProviderModel
+from agents.store import jobs
+from agents.store.threads import db
+
+_PROGRESS_S = 0.25
+_PAUSE_S = 0.25  # Before a retry, for each failure in a row.
+_HOPELESS = 8  # Failures in a row. A wrong key or a stopped server should not use up the budget.
+_ERRORS_KEPT = 5
+
+
+class Failure(TypedDict):
+    error: str
+    count: int
+
+
+class Spent(TypedDict):
+    modelCalls: int
+    maxCalls: int
+    failedCalls: int
+    errors: list[Failure]
+    tokens: NotRequired[Tokens]
+    cost: NotRequired[float]
+
+
+class Spender:
+    def __init__(self, limit: int) -> None:
+        self.limit = limit
+        self.width = operator.settings().limits.concurrent_model_calls
+        self.calls = 0
+        self.errors = Counter[str]()
+        self.usage: list[Tokens | None] = []
+        self.costs: list[float | None] = []
+        self._slots = asyncio.Semaphore(self.width)
+        self._streaks = Counter[tuple[str, str | None]]()
+
+    @property
+    def left(self) -> int:
+        return self.limit - self.calls
+
+    def fail(self, error: str) -> None:
+        self.errors[error] += 1
+
+    def failure(self) -> ModelFailed:
+        return ModelFailed(self.errors.most_common(1)[0][0])
+
+    async def ask(self, harness: Harness, model: Model, prompt: Prompt, again: bool = False) -> Turn | None:
+        """One request, never retried by the SDK. None if it failed, or if there is no point in making it."""
+        name = prompt.facts.get("model")
+        if isinstance(model, ProviderModel):
+            model, name = replace(model, retries=0), name or model.endpoint.model
+        key = (model.path, name)
+        if again and self._streaks[key] < _HOPELESS:
+            await asyncio.sleep(_PAUSE_S * self._streaks[key])
+        async with self._slots:
+            if not self.left or self._streaks[key] >= _HOPELESS:
+                return None
+            self.calls += 1
+            await asyncio.sleep(0)  # A scripted model never waits, and would hold up the server.
+            try:
+                reply = await loop.infer(harness, model, prompt, loop.Trace())
+            except ModelFailed as error:
+                self.fail(str(error))
+                self._streaks[key] += 1
+                return None
+        self._streaks[key] = 0
+        self.usage.append(reply.get("tokens"))
+        self.costs.append(prices.cost(reply.get("model") or name, reply.get("tokens")))
+        return reply
+
+    def spent(self) -> Spent:
+        spent: Spent = {
+            "modelCalls": self.calls,
+            "maxCalls": self.limit,
+            "failedCalls": self.errors.total(),
+            "errors": [{"error": text, "count": n} for text, n in self.errors.most_common(_ERRORS_KEPT)],
+        }
+        if tokens := sum_tokens(self.usage):
+            spent["tokens"] = tokens
+        if self.costs and None not in self.costs:
+            spent["cost"] = round(sum(filter(None, self.costs)), 6)
+        return spent
+
+
+@asynccontextmanager
+async def reporting(call: Call, spender: Spender, so_far: Callable[[], Any]) -> AsyncIterator[None]:
+    """Keep `so_far()` on the job as its progress, and leave it there if the job is cancelled or fails."""
+
+    async def note() -> None:
+        call.tokens = sum_tokens(spender.usage)
+        if call.job:
+            await db(jobs.note_progress, call.job, so_far(), call.tokens)
+
+    ended = asyncio.Event()
+
+    async def keep_noting() -> None:
+        noted = None
+        while not ended.is_set():
+            if noted != (noted := (spender.calls, len(spender.usage), spender.errors.total())):
+                await note()
+            waiting = asyncio.ensure_future(ended.wait())
+            await asyncio.wait([waiting], timeout=_PROGRESS_S)
+            waiting.cancel()
+
+    noting = asyncio.create_task(keep_noting())
+    try:
+        yield
+    finally:
+        ended.set()
+        await noting  # So that an older note cannot land after the last one.
+        await note()
