@@ -1,0 +1,143 @@
+"""Each model call's request body, exactly as it was sent.
+
+A body is kept as its difference from the session's previous one. What it adds is mostly turns that
+are stored anyway, so it is compressed with those turns as the dictionary, and little is left.
+"""
+
+import threading
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import zstandard
+from django.db import transaction
+from django.db.models import Q
+from django.dispatch import receiver
+
+from agents.models import Entry, Session
+from agents.models.sent import Sent
+from agents.store import deltas, erasure
+from agents.store.history import LOG_SIZE, History, history_of
+
+_CAPACITY = 32_000_000  # Bytes of newest bodies in memory, which spare the next call a rebuild.
+
+_newest: dict[int, tuple[int, bytes]] = {}  # By log: the row's id and its body. Oldest first.
+_lock = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Request:
+    format: str  # A key of agents.formats.wire.CODECS.
+    body: bytes
+
+
+def keep(session: Session, index: int, format_: str, body: bytes) -> int:
+    """Keep the request behind the reply at `index`, in the transaction that appended that reply.
+
+    A call that got no reply has the session's size as its index, and is found by the id returned.
+    """
+    history = history_of(session)
+    last = Sent.objects.filter(log=session.pk).order_by("-id").values_list("id", "index").first()
+    pieces, added = deltas.difference(_body(session.pk, last[0]) if last else b"", body)
+    turns = history[last[1] if last else session.context_start : index]
+    row = Sent.objects.create(
+        log=session.pk,
+        index=index,
+        reply=_entry_id(history, index),
+        format=format_,
+        turns=turns.spans,
+        pieces=pieces,
+        added=_compress(added, "".join(text for (text,) in turns.columns("body")).encode()),
+    )
+    transaction.on_commit(partial(_remember, session.pk, row.pk, body))
+    return row.pk
+
+
+def request_at(session: Session, index: int) -> Request | None:
+    """The request that the reply at `index` answered, also where a fork shares that reply."""
+    reply = _entry_id(history_of(session), index)
+    return None if reply is None else _request(Q(log=reply // LOG_SIZE, reply=reply))
+
+
+def request_by_id(session: Session, sent_id: int) -> Request | None:
+    return _request(Q(log=session.pk, id=sent_id))
+
+
+def indexes(session: Session, start: int = 0, end: int | None = None) -> list[int]:
+    """Which replies in that stretch have their request."""
+    found, before = [], start
+    for first, stop in history_of(session)[start:end].spans:
+        rows = Sent.objects.filter(log=first // LOG_SIZE, reply__gte=first, reply__lt=stop)
+        found += sorted(before + reply - first for (reply,) in rows.values_list("reply") if reply is not None)
+        before += stop - first
+    return found
+
+
+def _entry_id(history: History, index: int) -> int | None:
+    return next((first for first, _ in history[index : index + 1].spans), None) if index >= 0 else None
+
+
+def _request(which: Q) -> Request | None:
+    row = Sent.objects.filter(which).order_by("-id").values_list("log", "id", "format").first()
+    return Request(row[2], _body(row[0], row[1])) if row else None
+
+
+def _body(log: int, sent_id: int) -> bytes:
+    if (newest := _newest.get(log)) and newest[0] == sent_id:
+        return newest[1]
+    rows = Sent.objects.filter(log=log, id__lte=sent_id).order_by("-id")
+    texts: dict[int, str] = {}
+
+    def text(entry_id: int) -> str:
+        if entry_id not in texts:  # The chain is read backwards, so the ones before it are wanted next.
+            texts.clear()
+            texts.update(Entry.objects.filter(id__range=(entry_id - 499, entry_id)).values_list("id", "body"))
+        return texts[entry_id]
+
+    def added(turns: list[list[int]], packed: bytes) -> bytes:
+        backwards = [text(entry_id) for span in turns[::-1] for entry_id in range(*span)[::-1]]
+        dictionary = _dictionary("".join(backwards[::-1]).encode())
+        return zstandard.ZstdDecompressor(dictionary).decompress(packed)
+
+    chain = rows.values_list("pieces", "turns", "added")
+    return deltas.rebuild((pieces, partial(added, turns, bytes(packed))) for pieces, turns, packed in chain)
+
+
+def _dictionary(turns: bytes) -> zstandard.ZstdCompressionDict:
+    return zstandard.ZstdCompressionDict(turns, zstandard.DICT_TYPE_RAWCONTENT)
+
+
+def _compress(added: bytes, turns: bytes) -> bytes:
+    # The window and the hash table must span the dictionary, or its start is never matched.
+    bits = min(max((len(added) + len(turns)).bit_length(), 12), 27)
+    settings = zstandard.ZstdCompressionParameters.from_level(
+        1, window_log=bits, hash_log=min(bits - 2, 22), write_checksum=1
+    )
+    return zstandard.ZstdCompressor(dict_data=_dictionary(turns), compression_params=settings).compress(added)
+
+
+def _remember(log: int, sent_id: int, body: bytes) -> None:
+    with _lock:
+        _newest.pop(log, None)
+        _newest[log] = (sent_id, body)
+        while len(_newest) > 512 or sum(len(kept) for _, kept in _newest.values()) > _CAPACITY:
+            del _newest[next(iter(_newest))]
+
+
+@receiver(erasure.erasing)
+def _erase(sender: Session, entries: History, **_: Any) -> None:
+    """A request stays only while a fork has its reply and every turn that it held."""
+    for log in {sender.pk, *(first // LOG_SIZE for first, _ in entries.spans)}:
+        with _lock:
+            _newest.pop(log, None)
+        Sent.objects.filter(log=log, id__gt=max(_still_whole(log, entries), default=0)).delete()
+
+
+def _still_whole(log: int, going: History) -> Iterator[int]:
+    rows = Sent.objects.filter(log=log).order_by("id").values_list("id", "reply", "turns")
+    for sent_id, reply, turns in rows:
+        if any(first < stop and start < end for first, end in turns for start, stop in going.spans):
+            return
+        if reply is not None and going.index_of(reply) is None:
+            yield sent_id
