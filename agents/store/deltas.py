@@ -86,7 +86,7 @@ def rebuild(differences: Iterable[tuple[list[Piece], Callable[[], bytes]]]) -> b
                 length = min(end, starts[number + 1]) - start
                 if isinstance(piece, int):
                     added = added or read_added()
-                    found[place] = added[offsets[number] + skip :][:length]
+                    found[place] = added[offsets[number] + skip : offsets[number] + skip + length]
                 else:
                     earlier.append((piece[0] + skip, piece[0] + skip + length, place))
                 start, place = start + length, place + length

@@ -12,6 +12,7 @@ from django.conf import settings
 from agents import config
 from agents.errors import Refused
 from agents.management.base import VenueCommand
+from agents.runtime.address import announce
 from agents.store import users
 
 
@@ -37,6 +38,7 @@ class Command(VenueCommand):
         settings.ALLOWED_HOSTS = [*settings.ALLOWED_HOSTS, name, *config.settings().allowed_hosts]
         settings.VENUE_NO_AUTH = no_auth
         _allow_many_connections()
+        announce(f"http://{name}:{port}")
 
         query = "" if no_auth else "?" + urlencode({"token": users.owner_token()})
         self.stdout.write(f"Venue is running. Open http://{name}:{port}/{query}")

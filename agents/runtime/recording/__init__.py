@@ -1,0 +1,1 @@
+"""Recording a running program: its sessions, breakpoints and replays."""
