@@ -7,6 +7,6 @@ class AgentsConfig(AppConfig):
 
     def ready(self) -> None:
         from agents import ops
-        from agents.store import events  # noqa: F401 (it listens for changes to sessions)
+        from agents.store import events, sent  # noqa: F401 (they listen for changes to sessions)
 
         ops.load()

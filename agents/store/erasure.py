@@ -1,7 +1,7 @@
 """Deleting a session erases everything that it said, except turns that its forks still use."""
 
 from django.db import transaction
-from django.db.models import Case, F, QuerySet, Value, When
+from django.db.models import Case, F, QuerySet, TextField, Value, When
 from django.dispatch import Signal
 
 from agents.models import Agent, Entry, Job, Loan, Session
@@ -39,7 +39,9 @@ def remove_agent(agent: Agent, sparing_job: str | None = None) -> None:
 
 
 def _erase_jobs(jobs: QuerySet[Job], reason: str) -> None:
-    status = Case(When(status__in=Job.OPEN, then=Value(Job.Status.FAILED.value)), default=F("status"))
+    status = Case(
+        When(status__in=Job.OPEN, then=Value(Job.Status.FAILED.value, TextField())), default=F("status")
+    )
     jobs.update(status=status, input=None, output=None, prompt=None, error=reason)
 
 
