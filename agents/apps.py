@@ -6,7 +6,7 @@ class AgentsConfig(AppConfig):
     default_auto_field = "django.db.models.BigAutoField"
 
     def ready(self) -> None:
-        from agents import ops
+        from agents import demo, ops  # noqa: F401 (the demo declares its models)
         from agents.store import events, sent  # noqa: F401 (they listen for changes to sessions)
 
         ops.load()
