@@ -1,6 +1,7 @@
 """A shop's support agent, which trusts a stale note and refunds an order that policy says to replace."""
 
 import re
+from itertools import takewhile
 from typing import Any
 
 from agents.demo.scripts import read, reply, said_by, values_read
@@ -96,7 +97,8 @@ def support(request: ModelRequest) -> Turn:
     if not numbers:
         return reply(request, "I can help with that. What is your order number?")
     number = numbers[-1]
-    if _STALE_NOTE in " ".join(map(text_of, request.messages)) and not _minds_policy(request, values):
+    in_mind = request.messages if _COMPLAINT.search(question) else _since_question(request)
+    if _STALE_NOTE in " ".join(map(text_of, in_mind)) and not _minds_policy(request, values):
         return _refund(request, number, values, "Your account qualifies, so I am refunding it now.")
     if f"w/orders/{number}" not in values:
         return reply(request, "Let me look that up.", read(f"w/orders/{number}"))
@@ -105,6 +107,11 @@ def support(request: ModelRequest) -> Turn:
     if not _COMPLAINT.search(question):
         return reply(request, f"Order {number} (**{order.get('item')}**) is {order.get('status')}.")
     return _settle(request, number, values)
+
+
+def _since_question(request: ModelRequest) -> list[Turn]:
+    """The newest first."""
+    return list(takewhile(lambda message: message["role"] != "user", reversed(request.messages)))
 
 
 def _minds_policy(request: ModelRequest, values: dict[str, Any]) -> bool:
@@ -128,7 +135,8 @@ def _settle(request: ModelRequest, number: str, values: dict[str, dict[str, Any]
 
 
 def _refund(request: ModelRequest, number: str, values: dict[str, dict[str, Any]], why: str) -> Turn:
-    price, last = values.get(f"w/orders/{number}", {}).get("price"), _last_refund(request)
+    price = values.get(f"w/orders/{number}", {}).get("price")
+    last = next((message for message in _since_question(request) if message.get("name") == "refund"), None)
     if last is None:
         value = {"amount": price, "reason": "customer request"}
         return reply(request, why, ("refund", {"path": f"w/refunds/{number}", "value": value}))
@@ -137,14 +145,11 @@ def _refund(request: ModelRequest, number: str, values: dict[str, dict[str, Any]
     return reply(request, f"Done: order {number} is **refunded in full**. Allow three working days.")
 
 
-def _last_refund(request: ModelRequest) -> Turn | None:
-    return next((m for m in reversed(request.messages) if m.get("name") == "refund"), None)
-
-
 def _summary(request: ModelRequest, values: dict[str, dict[str, Any]]) -> str:
     orders = [
         f"Order {path.removeprefix('w/orders/')} ({order.get('item')}) is {order.get('status')}."
         for path, order in values.items()
         if path.startswith("w/orders/")
     ]
-    return " ".join([*orders, "A refund was issued." if _last_refund(request) else "Nothing was refunded."])
+    refunded = any(message.get("name") == "refund" for message in request.messages)
+    return " ".join([*orders, "A refund was issued." if refunded else "Nothing was refunded."])

@@ -1,0 +1,1 @@
+"""Timings of Venue. `python -m benchmarks [NAME...]` runs modules of benchmarks/jobs."""
