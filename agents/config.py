@@ -33,9 +33,12 @@ class ToolServer(_Section):
 
     command: str | None = None
     args: list[str] = []
+    cwd: str = "."  # Relative to the home folder.
     env: dict[str, str] = {}
+    pass_env: list[str] = []  # Variables of Venue's own environment that the command also gets.
     url: str | None = None
     token_env: str | None = None
+    start_timeout_s: float = Field(30, gt=0)
 
     @model_validator(mode="after")
     def _one_transport(self) -> "ToolServer":
@@ -53,6 +56,7 @@ class Grants(_Section):
 
 class Http(_Section):
     allow: list[str] = []  # Private hosts that `http_get` may reach.
+    response_mb: int = Field(5, ge=1)
 
 
 class Limits(_Section):

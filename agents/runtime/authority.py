@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from agents.errors import Forbidden, NotFound
+from agents import config
+from agents.errors import Forbidden, NotFound, Refused
 from agents.harness import caps
 from agents.harness.config import Cap
 from agents.models import Agent
@@ -60,6 +61,8 @@ def authorize(caller: Caller, path: str, need: Need, target: str | None) -> Agen
         return None
     if caller.agent and need.ability not in _TALKING:
         raise Forbidden(f"An agent may query, chat, message and request other agents, but not use {path}")
+    if caller.depth > (deepest := config.settings().limits.agent_depth):
+        raise Refused(f"Agents may call agents only {deepest} deep (limits.agent_depth in venue.toml)")
     return agent_for(caller, need, target) if need.on == "agent" and target is not None else None
 
 

@@ -53,6 +53,8 @@ class Operation:
 
 
 OPERATIONS: dict[str, Operation] = {}
+# By prefix, what makes the operations that are not declared one by one, such as a tool server's.
+FAMILIES: dict[str, Callable[[str], Operation]] = {}
 
 
 def operation(path: str, title: str, need: Need, **options: Any) -> Callable[[F], F]:
@@ -71,8 +73,12 @@ def operation(path: str, title: str, need: Need, **options: Any) -> Callable[[F]
 
 
 def lookup(path: str) -> Operation:
-    if found := OPERATIONS.get(path.removeprefix("/")):
+    path = path.removeprefix("/")
+    if found := OPERATIONS.get(path):
         return found
+    for prefix, make in FAMILIES.items():
+        if path.startswith(prefix):
+            return make(path)
     raise NotFound(f"Unknown operation {path[:200]}", field="operation")
 
 

@@ -1,5 +1,6 @@
 """The tools of one step, query or cycle: given results, live operations and recorded results."""
 
+import asyncio
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -9,12 +10,15 @@ from agents.errors import Refused
 from agents.harness.flavours import RECORDED
 from agents.harness.turns import ToolCall, Turn, result_of
 from agents.harness.world import Answer
-from agents.runtime import execute
+from agents.runtime import execute, served
 from agents.runtime.authority import Caller
+from agents.runtime.catalog import AGENT_PREFIX
 from agents.runtime.stage import Stage
 from agents.store import recorded, workspace
 from agents.store.entries import signature
 from agents.store.threads import db
+
+QUERY = "v/ops/agent/query"
 
 
 class Toolbox:
@@ -40,7 +44,22 @@ class Toolbox:
         return answers
 
     async def run(self, operation: str, arguments: dict[str, Any]) -> Answer:
+        if operation.startswith(served.PREFIX):
+            return await served.call_tool(self.caller, operation, arguments)
+        if operation.startswith(AGENT_PREFIX):
+            operation, arguments = QUERY, {"agentId": operation, "message": arguments.get("message")}
+        if operation == QUERY:
+            return Answer(await self._ask(arguments))
         return Answer(await execute.run(self.caller, operation, arguments))
+
+    async def _ask(self, question: dict[str, Any]) -> Any:
+        started = await execute.start(self.caller, QUERY, question)
+        try:
+            return await started.result()
+        except asyncio.CancelledError:
+            # No one is left to read the answer, so the other agent must stop calling its model.
+            await execute.cancel(self.caller, started.job.jid)
+            raise
 
     async def read(self, paths: Sequence[str]) -> Mapping[str, Any]:
         return await db(self._read, paths)
