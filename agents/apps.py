@@ -7,6 +7,6 @@ class AgentsConfig(AppConfig):
 
     def ready(self) -> None:
         from agents import demo, ops  # noqa: F401 (the demo declares its models)
-        from agents.store import events, sent  # noqa: F401 (they listen for changes to sessions)
+        from agents.store import events, search, sent  # noqa: F401 (they listen for changes to sessions)
 
         ops.load()

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from agents.errors import Conflict
+from agents.errors import Conflict, Refused
 from agents.harness.turns import Turn
 from agents.harness.world import now_ms
 from agents.models import Session
-from agents.store import sessions
+from agents.store import forks, sessions
 from agents.store.history import visible
 
 
@@ -29,3 +29,13 @@ def compact(session: Session, summary: str, caller: str, job_id: str, kept: Sequ
         }
         sessions.append(session, [{**record, "kept": list(kept)} if kept else record])
     return folded
+
+
+def undo(session: Session) -> int:
+    """Remove the newest record. Returns how many turns come back into the prompt. Call within `locked`."""
+    require_idle(session)
+    if not session.records:
+        raise Refused("This session has no compaction to undo", field="sessionId")
+    before = len(visible(session)) - 1
+    forks.remove_entry(session, session.records[-1])
+    return len(visible(session)) - bool(session.records) - before

@@ -5,7 +5,7 @@ from django.db.models import Case, F, QuerySet, TextField, Value, When
 from django.dispatch import Signal
 
 from agents.models import Agent, Entry, Job, Loan, Session
-from agents.store import conversations, sessions
+from agents.store import conversations, sessions, tally
 from agents.store.history import LOG_SIZE, History
 
 # Sent inside the transaction, with the session as sender, while the rows still exist.
@@ -25,6 +25,7 @@ def delete_session(session: Session, sparing_job: str | None = None) -> None:
         erasing.send(session, entries=unused)
         for first, end in unused.spans:
             Entry.objects.filter(id__gte=first, id__lt=end).delete()
+            tally.forget(first, end)
         Session.objects.filter(pk=session.pk).delete()
     conversations.forget(session)
 

@@ -59,7 +59,9 @@ def append(session: Session, entries: Sequence[Turn]) -> None:
     _save(session)
 
 
-def rewrite(session: Session, pieces: Sequence[History | Sequence[Turn]]) -> None:
+def rewrite(
+    session: Session, pieces: Sequence[History | Sequence[Turn]], opening_known: bool = False
+) -> None:
     """Make the history out of stretches of stored ones, which are shared, and new entries.
 
     A stored record is used as it is, so write it anew if the turns before it have changed in number.
@@ -69,7 +71,7 @@ def rewrite(session: Session, pieces: Sequence[History | Sequence[Turn]]) -> Non
     for piece in pieces:
         if not isinstance(piece, History):
             has_record = any(map(is_record, piece))
-            turns_before = len(history) - len(list(history.where(kind="record"))) if has_record else 0
+            turns_before = len(history) - tally.kinds(history).count("r") if has_record else 0
             piece, _ = _write(session, piece, turns_before)
         history += piece
     borrowed = set(history.spans) - set(history_of(session).spans)
@@ -79,7 +81,7 @@ def rewrite(session: Session, pieces: Sequence[History | Sequence[Turn]]) -> Non
         if first // LOG_SIZE != session.pk
     )
     session.spans = history.spans
-    tally.recount(session)
+    tally.recount(session, opening_known)
     _save(session)
 
 
@@ -96,6 +98,7 @@ def _write(session: Session, entries: Sequence[Turn], turns_before: int) -> tupl
         turns_before += not is_record(entry)
     rows = Entry.objects.bulk_create(row_for(entry_id, entry) for entry_id, entry in stored.items())
     session.written += len(rows)
+    tally.close_blocks(first, first + len(rows))
     wrote.send(session, entries=stored)
     return History.of([(first, first + len(rows))]), rows
 
