@@ -6,183 +6,289 @@ import agents.models.fields
 
 
 class Migration(migrations.Migration):
-
     initial = True
 
-    dependencies = [
-    ]
+    dependencies = []
 
     operations = [
         migrations.CreateModel(
-            name='Agent',
+            name="Agent",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('name', models.TextField()),
-                ('status', models.TextField(default='SLEEPING')),
-                ('config', agents.models.fields.JsonText(default=dict)),
-                ('state', agents.models.fields.JsonText(null=True)),
-                ('error', models.TextField(null=True)),
-                ('suspension', agents.models.fields.JsonText(null=True)),
-                ('created', models.BigIntegerField(default=agents.harness.world.now_ms)),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.TextField()),
+                ("status", models.TextField(default="SLEEPING")),
+                ("config", agents.models.fields.JsonText(default=dict)),
+                ("state", agents.models.fields.JsonText(null=True)),
+                ("error", models.TextField(null=True)),
+                ("suspension", agents.models.fields.JsonText(null=True)),
+                ("created", models.BigIntegerField(default=agents.harness.world.now_ms)),
             ],
         ),
         migrations.CreateModel(
-            name='Entry',
+            name="Entry",
             fields=[
-                ('id', models.BigAutoField(primary_key=True, serialize=False)),
-                ('kind', models.TextField()),
-                ('failed', models.BooleanField()),
-                ('size', models.IntegerField()),
-                ('usage', agents.models.fields.JsonText(null=True)),
-                ('calls', models.TextField(null=True)),
-                ('brief', models.TextField(null=True)),
-                ('body', models.TextField()),
+                ("id", models.BigAutoField(primary_key=True, serialize=False)),
+                ("kind", models.TextField()),
+                ("failed", models.BooleanField()),
+                ("size", models.IntegerField()),
+                ("usage", agents.models.fields.JsonText(null=True)),
+                ("calls", models.TextField(null=True)),
+                ("brief", models.TextField(null=True)),
+                ("body", models.TextField()),
             ],
         ),
         migrations.CreateModel(
-            name='Event',
+            name="Event",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('created', models.BigIntegerField(default=agents.harness.world.now_ms)),
-                ('process', models.TextField()),
-                ('topic', models.TextField()),
-                ('data', agents.models.fields.JsonText(null=True)),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("created", models.BigIntegerField(default=agents.harness.world.now_ms)),
+                ("process", models.TextField()),
+                ("topic", models.TextField()),
+                ("data", agents.models.fields.JsonText(null=True)),
             ],
         ),
         migrations.CreateModel(
-            name='Sent',
+            name="Sent",
             fields=[
-                ('id', models.BigAutoField(primary_key=True, serialize=False)),
-                ('log', models.BigIntegerField(db_index=True)),
-                ('index', models.IntegerField()),
-                ('reply', models.BigIntegerField(null=True)),
-                ('format', models.TextField()),
-                ('turns', agents.models.fields.JsonText()),
-                ('pieces', agents.models.fields.JsonText()),
-                ('added', models.BinaryField()),
+                ("id", models.BigAutoField(primary_key=True, serialize=False)),
+                ("log", models.BigIntegerField(db_index=True)),
+                ("index", models.IntegerField()),
+                ("reply", models.BigIntegerField(null=True)),
+                ("format", models.TextField()),
+                ("turns", agents.models.fields.JsonText()),
+                ("pieces", agents.models.fields.JsonText()),
+                ("added", models.BinaryField()),
             ],
         ),
         migrations.CreateModel(
-            name='User',
+            name="Tally",
             fields=[
-                ('name', models.TextField(primary_key=True, serialize=False)),
-                ('token_hash', models.TextField(null=True, unique=True)),
-                ('created', models.BigIntegerField(default=agents.harness.world.now_ms)),
+                ("id", models.BigIntegerField(primary_key=True, serialize=False)),
+                ("kinds", models.TextField()),
+                ("failures", models.IntegerField()),
+                ("usage", agents.models.fields.JsonText()),
             ],
         ),
         migrations.CreateModel(
-            name='ProxyKey',
+            name="User",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('digest', models.TextField(unique=True)),
-                ('created', models.BigIntegerField(default=agents.harness.world.now_ms)),
-                ('agent', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='proxy_keys', to='agents.agent')),
+                ("name", models.TextField(primary_key=True, serialize=False)),
+                ("token_hash", models.TextField(null=True, unique=True)),
+                ("created", models.BigIntegerField(default=agents.harness.world.now_ms)),
             ],
         ),
         migrations.CreateModel(
-            name='Session',
+            name="ProxyKey",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('sid', models.TextField(default=agents.models.fields.new_id)),
-                ('title', models.TextField(null=True)),
-                ('created', models.BigIntegerField(default=agents.harness.world.now_ms)),
-                ('updated', models.BigIntegerField(default=agents.harness.world.now_ms)),
-                ('busy', models.BooleanField(default=False)),
-                ('hidden', models.BooleanField(default=False)),
-                ('relation', models.TextField(null=True)),
-                ('parent_index', models.IntegerField(null=True)),
-                ('program', models.TextField(null=True)),
-                ('spans', agents.models.fields.JsonText(default=list)),
-                ('written', models.IntegerField(default=0)),
-                ('size', models.IntegerField(default=0)),
-                ('records', agents.models.fields.JsonText(default=list)),
-                ('failures', models.IntegerField(default=0)),
-                ('readable', models.IntegerField(default=0)),
-                ('unanswered', models.IntegerField(default=0)),
-                ('opening', models.TextField(null=True)),
-                ('usage', agents.models.fields.JsonText(default=dict)),
-                ('side_usage', agents.models.fields.JsonText(default=dict)),
-                ('agent', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='sessions', to='agents.agent')),
-                ('parent', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='children', to='agents.session')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("digest", models.TextField(unique=True)),
+                ("created", models.BigIntegerField(default=agents.harness.world.now_ms)),
+                (
+                    "agent",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="proxy_keys",
+                        to="agents.agent",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Note',
+            name="Session",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('key', models.TextField()),
-                ('index', models.IntegerField(default=0)),
-                ('value', agents.models.fields.JsonText(null=True)),
-                ('session', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='notes', to='agents.session')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("sid", models.TextField(default=agents.models.fields.new_id)),
+                ("title", models.TextField(null=True)),
+                ("created", models.BigIntegerField(default=agents.harness.world.now_ms)),
+                ("updated", models.BigIntegerField(default=agents.harness.world.now_ms)),
+                ("busy", models.BooleanField(default=False)),
+                ("hidden", models.BooleanField(default=False)),
+                ("relation", models.TextField(null=True)),
+                ("parent_index", models.IntegerField(null=True)),
+                ("program", models.TextField(null=True)),
+                ("spans", agents.models.fields.JsonText(default=list)),
+                ("written", models.IntegerField(default=0)),
+                ("size", models.IntegerField(default=0)),
+                ("records", agents.models.fields.JsonText(default=list)),
+                ("failures", models.IntegerField(default=0)),
+                ("readable", models.IntegerField(default=0)),
+                ("unanswered", models.IntegerField(default=0)),
+                ("opening", models.TextField(null=True)),
+                ("usage", agents.models.fields.JsonText(default=dict)),
+                ("side_usage", agents.models.fields.JsonText(default=dict)),
+                (
+                    "agent",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="sessions",
+                        to="agents.agent",
+                    ),
+                ),
+                (
+                    "parent",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="children",
+                        to="agents.session",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Loan',
+            name="Note",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('log', models.BigIntegerField(db_index=True)),
-                ('first', models.BigIntegerField()),
-                ('end', models.BigIntegerField()),
-                ('session', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='loans', to='agents.session')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("key", models.TextField()),
+                ("index", models.IntegerField(default=0)),
+                ("value", agents.models.fields.JsonText(null=True)),
+                (
+                    "session",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="notes",
+                        to="agents.session",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Job',
+            name="Loan",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('jid', models.TextField(default=agents.models.fields.new_id, unique=True)),
-                ('caller', models.TextField()),
-                ('op', models.TextField()),
-                ('status', models.TextField(default='STARTED')),
-                ('created', models.BigIntegerField(default=agents.harness.world.now_ms)),
-                ('updated', models.BigIntegerField(default=agents.harness.world.now_ms)),
-                ('error', models.TextField(null=True)),
-                ('error_code', models.TextField(null=True)),
-                ('tokens', agents.models.fields.JsonText(null=True)),
-                ('input', agents.models.fields.JsonText(null=True)),
-                ('output', agents.models.fields.JsonText(null=True)),
-                ('prompt', agents.models.fields.JsonText(null=True)),
-                ('agent', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='jobs', to='agents.agent')),
-                ('session', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='jobs', to='agents.session')),
-                ('user', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to='agents.user')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("log", models.BigIntegerField(db_index=True)),
+                ("first", models.BigIntegerField()),
+                ("end", models.BigIntegerField()),
+                (
+                    "session",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="loans", to="agents.session"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Job",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("jid", models.TextField(default=agents.models.fields.new_id, unique=True)),
+                ("caller", models.TextField()),
+                ("op", models.TextField()),
+                ("status", models.TextField(default="STARTED")),
+                ("created", models.BigIntegerField(default=agents.harness.world.now_ms)),
+                ("updated", models.BigIntegerField(default=agents.harness.world.now_ms)),
+                ("error", models.TextField(null=True)),
+                ("error_code", models.TextField(null=True)),
+                ("tokens", agents.models.fields.JsonText(null=True)),
+                ("input", agents.models.fields.JsonText(null=True)),
+                ("output", agents.models.fields.JsonText(null=True)),
+                ("prompt", agents.models.fields.JsonText(null=True)),
+                (
+                    "agent",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="jobs",
+                        to="agents.agent",
+                    ),
+                ),
+                (
+                    "session",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="jobs",
+                        to="agents.session",
+                    ),
+                ),
+                ("user", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to="agents.user")),
             ],
         ),
         migrations.AddField(
-            model_name='agent',
-            name='owner',
-            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, to='agents.user'),
+            model_name="agent",
+            name="owner",
+            field=models.ForeignKey(
+                db_index=False, on_delete=django.db.models.deletion.CASCADE, to="agents.user"
+            ),
         ),
         migrations.CreateModel(
-            name='WorkspaceItem',
+            name="WorkspaceItem",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('key', models.TextField()),
-                ('value', agents.models.fields.JsonText(null=True)),
-                ('owner', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, to='agents.user')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("key", models.TextField()),
+                ("value", agents.models.fields.JsonText(null=True)),
+                (
+                    "owner",
+                    models.ForeignKey(
+                        db_index=False, on_delete=django.db.models.deletion.CASCADE, to="agents.user"
+                    ),
+                ),
             ],
         ),
         migrations.AddIndex(
-            model_name='session',
-            index=models.Index(fields=['agent', 'updated'], name='session_recent'),
+            model_name="session",
+            index=models.Index(fields=["agent", "updated"], name="session_recent"),
         ),
         migrations.AddIndex(
-            model_name='session',
-            index=models.Index(fields=['updated'], name='session_updated'),
+            model_name="session",
+            index=models.Index(fields=["updated"], name="session_updated"),
         ),
         migrations.AddConstraint(
-            model_name='session',
-            constraint=models.UniqueConstraint(fields=('agent', 'sid'), name='session_id'),
+            model_name="session",
+            constraint=models.UniqueConstraint(fields=("agent", "sid"), name="session_id"),
         ),
         migrations.AddConstraint(
-            model_name='note',
-            constraint=models.UniqueConstraint(fields=('session', 'key', 'index'), name='note_position'),
+            model_name="note",
+            constraint=models.UniqueConstraint(fields=("session", "key", "index"), name="note_position"),
         ),
         migrations.AddConstraint(
-            model_name='agent',
-            constraint=models.UniqueConstraint(fields=('owner', 'name'), name='agent_name'),
+            model_name="agent",
+            constraint=models.UniqueConstraint(fields=("owner", "name"), name="agent_name"),
         ),
         migrations.AddConstraint(
-            model_name='workspaceitem',
-            constraint=models.UniqueConstraint(fields=('owner', 'key'), name='workspace_key'),
+            model_name="workspaceitem",
+            constraint=models.UniqueConstraint(fields=("owner", "key"), name="workspace_key"),
         ),
     ]
