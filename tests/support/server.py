@@ -45,7 +45,7 @@ class Client:
             path, content=body if isinstance(body, bytes) else jsontext.encode(body), **options
         )
 
-    def get(self, path, **params):
+    def get(self, path, /, **params):
         return _result(self.http.get(path, params=params or None))
 
     def run(self, op, /, **given):
