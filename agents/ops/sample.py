@@ -28,8 +28,8 @@ from agents.runtime.stage import Stage
 from agents.store.threads import db
 
 MOST_CALLS = 2000
+BYTES_A_TOKEN = 4
 
-_BYTES_A_TOKEN = 4
 _REPLY_TOKENS = 300
 _MISSING = {
     "system": "The recording has no system prompt, so none was sent.",
@@ -181,7 +181,7 @@ async def estimate(call: Call, args: EstimateInput) -> Estimate:
     Calls no model. For an explanation or a summary test, pass its `maxCalls` as `n` to get a ceiling.
     `cost` is absent if a model's price is unknown."""
     subjects = [await subject_of(call, args, change) for change in args.configs or [{}]]
-    sizes = [subject.prompt.facts["budget"]["used"] // _BYTES_A_TOKEN for subject in subjects]
+    sizes = [subject.prompt.facts["budget"]["used"] // BYTES_A_TOKEN for subject in subjects]
     costs = [await db(_price, subject, size) for subject, size in zip(subjects, sizes, strict=True)]
     notes = [note for subject in subjects for note in await db(subject.notes)]
     return {

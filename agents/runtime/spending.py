@@ -56,14 +56,21 @@ class Spender:
     def left(self) -> int:
         return self.limit - self.calls
 
-    def fail(self, error: str) -> None:
-        self.errors[error] += 1
-
     def failure(self) -> ModelFailed:
         return ModelFailed(self.errors.most_common(1)[0][0])
 
-    async def ask(self, harness: Harness, model: Model, prompt: Prompt, again: bool = False) -> Turn | None:
-        """One request, never retried by the SDK. None if it failed, or if there is no point in making it."""
+    async def ask(
+        self,
+        harness: Harness,
+        model: Model,
+        prompt: Prompt,
+        again: bool = False,
+        judge: Callable[[Turn], bool | None] = bool,
+    ) -> Turn | None:
+        """One request, never retried by the SDK. None if it failed, or if there is no point in making it.
+
+        `again` first waits out any recent failures. A reply that `judge` cannot decide counts as failed.
+        """
         name = prompt.facts.get("model")
         if isinstance(model, ProviderModel):
             model, name = replace(model, retries=0), name or model.endpoint.model
@@ -77,13 +84,15 @@ class Spender:
             await asyncio.sleep(0)  # A scripted model never waits, and would hold up the server.
             try:
                 reply = await loop.infer(harness, model, prompt, loop.Trace())
+                self.usage.append(reply.get("tokens"))
+                self.costs.append(prices.cost(reply.get("model") or name, reply.get("tokens")))
+                if judge(reply) is None:
+                    raise ModelFailed("The reply was cut off (finishReason: length). Raise config.maxTokens.")
             except ModelFailed as error:
-                self.fail(str(error))
+                self.errors[str(error)] += 1
                 self._streaks[key] += 1
                 return None
         self._streaks[key] = 0
-        self.usage.append(reply.get("tokens"))
-        self.costs.append(prices.cost(reply.get("model") or name, reply.get("tokens")))
         return reply
 
     def spent(self) -> Spent:
