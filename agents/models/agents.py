@@ -5,7 +5,7 @@ from django.db import models
 from agents.harness.config import AgentConfig, read_config
 from agents.harness.identity import Identity
 from agents.harness.world import now_ms
-from agents.models.fields import JsonText
+from agents.models.fields import JsonText, Label
 
 OPERATOR = "owner"  # The first user's name.
 
@@ -33,7 +33,7 @@ class Agent(models.Model):
     status = models.TextField(default=Status.SLEEPING.value)
     config = JsonText(default=dict)
     state = JsonText(null=True)
-    error = models.TextField(null=True)
+    error = Label(null=True)
     suspension = JsonText(null=True)
     created = models.BigIntegerField(default=now_ms)
 

@@ -9,8 +9,17 @@ from agents import jsontext
 
 if TYPE_CHECKING:
     _Field = models.Field[Any, Any]
+    _TextField = models.TextField[Any, Any]
 else:
     _Field = models.Field
+    _TextField = models.TextField
+
+
+class Label(_TextField):
+    """Text from outside that is only shown or looked up. Lone surrogates and NUL become U+FFFD."""
+
+    def get_prep_value(self, value: Any) -> str | None:
+        return None if value is None else jsontext.printable(value)
 
 
 class JsonText(_Field):

@@ -2,7 +2,7 @@ from django.db import models
 
 from agents.harness.world import now_ms
 from agents.models.agents import Agent, User
-from agents.models.fields import JsonText, new_id
+from agents.models.fields import JsonText, Label, new_id
 from agents.models.sessions import Session
 
 
@@ -25,7 +25,7 @@ class Job(models.Model):
     updated = models.BigIntegerField(default=now_ms)
     agent = models.ForeignKey(Agent, models.SET_NULL, null=True, related_name="jobs")
     session = models.ForeignKey(Session, models.SET_NULL, null=True, related_name="jobs")
-    error = models.TextField(null=True)
+    error = Label(null=True)
     error_code = models.TextField(null=True)
     tokens = JsonText(null=True)
     input = JsonText(null=True)

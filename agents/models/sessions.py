@@ -3,13 +3,13 @@ from django.db import models
 from agents.harness.turns import Tokens, sum_tokens
 from agents.harness.world import now_ms
 from agents.models.agents import Agent
-from agents.models.fields import JsonText, new_id
+from agents.models.fields import JsonText, Label, new_id
 
 
 class Session(models.Model):
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="sessions", db_index=False)
     sid = models.TextField(default=new_id)  # The public `sessionId`.
-    title = models.TextField(null=True)
+    title = Label(null=True)
     created = models.BigIntegerField(default=now_ms)
     updated = models.BigIntegerField(default=now_ms)
     busy = models.BooleanField(default=False)  # A live cycle is working on it.
@@ -18,7 +18,7 @@ class Session(models.Model):
     parent = models.ForeignKey("self", models.SET_NULL, null=True, related_name="children")
     relation = models.TextField(null=True)  # To its parent: "fork", "branch" or "subagent".
     parent_index = models.IntegerField(null=True)  # Where in the parent it began.
-    program = models.TextField(null=True)  # What recorded it.
+    program = Label(null=True)  # What recorded it.
 
     spans = JsonText(default=list)  # Its history: see agents.store.history.
     written = models.IntegerField(default=0)  # Entries in its own log.
@@ -29,7 +29,7 @@ class Session(models.Model):
     failures = models.IntegerField(default=0)
     readable = models.IntegerField(default=0)  # The reader's `turnCount`.
     unanswered = models.IntegerField(default=0)  # User turns since the last answer.
-    opening = models.TextField(null=True)  # The start of the first user message.
+    opening = Label(null=True)  # The start of the first user message.
     usage = JsonText(default=dict)  # Tokens by model, with "" for an unnamed one.
     side_usage = JsonText(default=dict)  # The same for replies that left no turn, such as a subgoal's.
 
