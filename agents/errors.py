@@ -28,6 +28,10 @@ class TooLarge(Refused):
     status = 413
 
 
+class Busy(Refused):
+    status = 429
+
+
 class ModelFailed(Refused):
     """The model gave no usable reply."""
 

@@ -15,6 +15,10 @@ def caller_of(request: HttpRequest) -> Caller:
     return caller
 
 
+def key_of(request: HttpRequest) -> str | None:
+    return request.META.get("HTTP_IDEMPOTENCY_KEY")
+
+
 def read_json(request: HttpRequest) -> Any:
     try:
         return jsontext.parse(request.body) if request.body else {}

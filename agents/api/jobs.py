@@ -1,6 +1,5 @@
 """Running any operation by its path, and reading and cancelling jobs."""
 
-import asyncio
 from typing import Annotated, Any
 
 from django.http import HttpRequest, HttpResponse
@@ -8,7 +7,7 @@ from ninja import Field, Router
 from pydantic import ConfigDict
 
 from agents import jsontext
-from agents.api.http import caller_of, error_response, json_response, read_json
+from agents.api.http import caller_of, error_response, json_response, key_of, read_json
 from agents.api.operations import json_body
 from agents.errors import NotFound, Refused
 from agents.harness.validation import validated
@@ -40,7 +39,9 @@ def _body(**more: Any) -> dict[str, Any]:
 @router.post("/run", summary="Run an operation and return its output", openapi_extra=_body())
 async def run(request: HttpRequest) -> HttpResponse:
     asked = validated(Invocation.model_validate, read_json(request))
-    return json_response(await execute.run(caller_of(request), asked.operation, asked.input))
+    return json_response(
+        await execute.run(caller_of(request), asked.operation, asked.input, key=key_of(request))
+    )
 
 
 @router.post(
@@ -52,9 +53,9 @@ async def invoke(request: HttpRequest, wait: str | None = None) -> HttpResponse:
     """`wait` is `true` or milliseconds, up to 120000. The status is 200 if the job completes in that time."""
     asked = validated(Invocation.model_validate, read_json(request))
     wait_ms = _wait_ms(asked.wait if wait is None else wait)
-    started = await execute.start(caller_of(request), asked.operation, asked.input)
+    started = await execute.start(caller_of(request), asked.operation, asked.input, key=key_of(request))
     if wait_ms:
-        await asyncio.wait([started.task], timeout=wait_ms / 1000)
+        await started.ended(wait_ms / 1000)
     record = await db(lambda: job_record(jobs.get(started.job.user_id, started.job.jid)))
     response = json_response(record, 200 if wait_ms and record["status"] == Job.Status.COMPLETE else 201)
     response["Location"] = f"/api/v1/jobs/{record['id']}"

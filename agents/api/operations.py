@@ -6,7 +6,7 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from ninja import Router
 
-from agents.api.http import caller_of, json_response, read_json
+from agents.api.http import caller_of, json_response, key_of, read_json
 from agents.runtime import execute
 from agents.runtime.registry import OPERATIONS, Operation
 
@@ -55,7 +55,9 @@ def describe(paths: dict[str, Any]) -> None:
 
 def _add_route(route: str, op: Operation) -> None:
     async def view(request: HttpRequest) -> HttpResponse:
-        return json_response(await execute.run(caller_of(request), op.path, read_json(request)))
+        return json_response(
+            await execute.run(caller_of(request), op.path, read_json(request), key=key_of(request))
+        )
 
     router.post(
         route, operation_id=op.tool_name, url_name=op.tool_name, summary=op.title, description=op.description

@@ -62,6 +62,10 @@ class Conversation:
             grown._emit(note)
         return grown
 
+    @property
+    def unanswered(self) -> list[ToolCall]:
+        return [*self._open]
+
     def closed(self) -> "Conversation":
         """With an error result for each call that has none."""
         if not self._open:

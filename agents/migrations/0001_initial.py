@@ -30,6 +30,19 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Briefing",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("digest", models.TextField()),
+                ("value", agents.models.fields.JsonText()),
+            ],
+        ),
+        migrations.CreateModel(
             name="Entry",
             fields=[
                 ("id", models.BigAutoField(primary_key=True, serialize=False)),
@@ -55,6 +68,14 @@ class Migration(migrations.Migration):
                 ("process", models.TextField()),
                 ("topic", models.TextField()),
                 ("data", agents.models.fields.JsonText(null=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Process",
+            fields=[
+                ("name", models.TextField(primary_key=True, serialize=False)),
+                ("renewed", models.BigIntegerField()),
+                ("takes_cycles", models.BooleanField()),
             ],
         ),
         migrations.CreateModel(
@@ -200,6 +221,55 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Cycle",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("op", models.TextField()),
+                ("start", models.BigIntegerField(default=agents.harness.world.now_ms)),
+                ("end", models.BigIntegerField(null=True)),
+                ("process", models.TextField(null=True)),
+                ("crashes", models.IntegerField(default=0)),
+                ("stop", models.TextField(null=True)),
+                ("first", models.IntegerField(default=0)),
+                ("failed", models.BooleanField(default=False)),
+                ("tokens", agents.models.fields.JsonText(null=True)),
+                ("detail", agents.models.fields.JsonText(null=True)),
+                (
+                    "agent",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="cycles", to="agents.agent"
+                    ),
+                ),
+                (
+                    "briefing",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.SET_NULL, to="agents.briefing"
+                    ),
+                ),
+                (
+                    "session",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="cycles",
+                        to="agents.session",
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddField(
+            model_name="briefing",
+            name="session",
+            field=models.ForeignKey(
+                db_index=False, on_delete=django.db.models.deletion.CASCADE, to="agents.session"
+            ),
+        ),
+        migrations.CreateModel(
             name="Job",
             fields=[
                 (
@@ -216,6 +286,9 @@ class Migration(migrations.Migration):
                 ("updated", models.BigIntegerField(default=agents.harness.world.now_ms)),
                 ("error", agents.models.fields.Label(null=True)),
                 ("error_code", models.TextField(null=True)),
+                ("error_status", models.IntegerField(null=True)),
+                ("key", models.TextField(null=True)),
+                ("process", models.TextField(null=True)),
                 ("tokens", agents.models.fields.JsonText(null=True)),
                 ("input", agents.models.fields.JsonText(null=True)),
                 ("output", agents.models.fields.JsonText(null=True)),
@@ -247,6 +320,40 @@ class Migration(migrations.Migration):
             field=models.ForeignKey(
                 db_index=False, on_delete=django.db.models.deletion.CASCADE, to="agents.user"
             ),
+        ),
+        migrations.CreateModel(
+            name="Work",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("kind", models.TextField()),
+                ("jid", models.TextField(db_index=True, null=True)),
+                ("caller", models.TextField()),
+                ("depth", models.IntegerField(default=0)),
+                ("within", agents.models.fields.JsonText(default=list)),
+                ("taken", models.BooleanField(default=False)),
+                ("cycles", models.IntegerField(default=0)),
+                ("strict", models.BooleanField(default=False)),
+                ("schema", agents.models.fields.JsonText(null=True)),
+                ("resolution", agents.models.fields.JsonText(null=True)),
+                ("content", agents.models.fields.JsonText(null=True)),
+                (
+                    "agent",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="work", to="agents.agent"
+                    ),
+                ),
+                (
+                    "session",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="work", to="agents.session"
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="WorkspaceItem",
@@ -282,6 +389,28 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="note",
             constraint=models.UniqueConstraint(fields=("session", "key", "index"), name="note_position"),
+        ),
+        migrations.AddConstraint(
+            model_name="cycle",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("end", None)), fields=("agent",), name="one_cycle_at_a_time"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="briefing",
+            constraint=models.UniqueConstraint(fields=("session", "digest"), name="briefing_digest"),
+        ),
+        migrations.AddIndex(
+            model_name="job",
+            index=models.Index(
+                condition=models.Q(("process__isnull", False)), fields=["process"], name="job_process"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="job",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("key__isnull", False)), fields=("user", "key"), name="job_key"
+            ),
         ),
         migrations.AddConstraint(
             model_name="agent",

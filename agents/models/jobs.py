@@ -1,4 +1,5 @@
 from django.db import models
+from django.db.models import Q
 
 from agents.harness.world import now_ms
 from agents.models.agents import Agent, User
@@ -27,7 +28,16 @@ class Job(models.Model):
     session = models.ForeignKey(Session, models.SET_NULL, null=True, related_name="jobs")
     error = Label(null=True)
     error_code = models.TextField(null=True)
+    error_status = models.IntegerField(null=True)
+    key = models.TextField(null=True)  # The caller's Idempotency-Key.
+    process = models.TextField(null=True)  # Which one is running it. Null for work that waits for a cycle.
     tokens = JsonText(null=True)
     input = JsonText(null=True)
     output = JsonText(null=True)  # Without the prompt that it may hold.
     prompt = JsonText(null=True)  # That prompt, with a reference in place of its history.
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["user", "key"], condition=Q(key__isnull=False), name="job_key")
+        ]
+        indexes = [models.Index(fields=["process"], condition=Q(process__isnull=False), name="job_process")]

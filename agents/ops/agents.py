@@ -2,18 +2,21 @@
 
 from typing import Any, NotRequired
 
+from django.db import transaction
 from pydantic import Field
 from typing_extensions import TypedDict
 
 from agents.errors import Forbidden, Refused
+from agents.harness.config import merge
 from agents.harness.world import now_ms
 from agents.models import Agent
-from agents.ops.shapes import AgentInput, AgentRef, ConfigChange, agent_ref, present
-from agents.runtime.authority import OWN, READ, WRITE, Caller
+from agents.ops.shapes import AgentId, AgentInput, AgentRef, ConfigChange, agent_ref, present
+from agents.runtime import halting
+from agents.runtime.authority import FORK, OWN, READ, WRITE, Caller
 from agents.runtime.call import Call
 from agents.runtime.catalog import resolve_tools
 from agents.runtime.registry import Input, operation
-from agents.store import agents, erasure
+from agents.store import agents, erasure, inbox, timeline
 from agents.store.threads import db
 
 
@@ -40,9 +43,17 @@ class DeleteInput(AgentInput):
     remove: bool = Field(False, description="Also erase its sessions and free its name.")
 
 
+class ForkInput(Input):
+    source_id: AgentId
+    agent_id: AgentId = Field(description="The new agent's name.")
+    config: ConfigChange | None = Field(None, description="Merged over the source's config.")
+    include_timeline: bool = False
+
+
 class Changed(AgentRef):
     status: str
     created: NotRequired[bool]
+    forkedFrom: NotRequired[str]
     running: NotRequired[bool]
     removed: NotRequired[bool]
     suspension: NotRequired[dict[str, Any]]
@@ -97,7 +108,8 @@ async def update(call: Call, args: ChangeInput) -> Changed:
 def info(call: Call, args: AgentInput) -> Info:
     """An agent's status and config, and how much work it has done and has waiting."""
     agent = call.agent
-    described: Info = present(**_summary(agent), config=agent.config, timelineLength=0, state=agent.state)
+    summary, length = _summary(agent, inbox.task_counts([agent])), timeline.of(agent).count()
+    described: Info = present(**summary, config=agent.config, timelineLength=length, state=agent.state)
     return described
 
 
@@ -106,35 +118,54 @@ def list_agents(call: Call, args: ListInput) -> Listing:
     """Your own agents, by name."""
     mine = Agent.objects.filter(owner=call.caller.user).defer("config", "state").order_by("name")
     shown = mine if args.include_terminated else mine.exclude(status=Agent.Status.TERMINATED)
-    return {"agents": [_summary(agent) for agent in shown]}
+    tasks = inbox.task_counts(mine)
+    return {"agents": [_summary(agent, tasks) for agent in shown]}
+
+
+@operation(
+    "v/ops/agent/fork",
+    "Fork an agent",
+    FORK,
+    example={"sourceId": "support", "agentId": "terse", "config": {"systemPrompt": "Answer in one line."}},
+)
+async def fork(call: Call, args: ForkInput) -> Changed:
+    """Create an agent with another's config and state, and its timeline if you ask. Sessions and tasks
+    are not copied."""
+    name, source = own_name(call.caller, args.agent_id), call.agent
+
+    @transaction.atomic
+    def copy() -> Agent:
+        agent = agents.create(call.caller.user, name, merge(source.config, args.config or {}), source.state)
+        if args.include_timeline:
+            timeline.copy(source, agent)
+        return agent
+
+    agent = await db(copy)
+    return _changed(agent, forkedFrom=source.name, created=True, warnings=await _warnings(agent))
 
 
 @operation("v/ops/agent/suspend", "Suspend an agent", WRITE)
-def suspend(call: Call, args: SuspendInput) -> Changed:
-    """Stop an agent from running until it is resumed. It can still be inspected and stepped."""
+async def suspend(call: Call, args: SuspendInput) -> Changed:
+    """Stop an agent until it is resumed. A cycle under way stops, and its chats and tasks fail; messages
+    wait. It can still be inspected and stepped."""
     suspension = present(by=call.caller.did, ts=now_ms(), reason=args.reason)
-    with agents.locked(call.agent):
-        agents.set_status(call.agent, Agent.Status.SUSPENDED, call.agent.error, suspension)
+    await halting.suspend(call.agent, suspension)
     return _changed(call.agent, suspension=suspension)
 
 
 @operation("v/ops/agent/resume", "Resume an agent", WRITE)
 def resume(call: Call, args: ResumeInput) -> Changed:
     """Let a suspended agent run again, and clear the error that stopped it."""
-    with agents.locked(call.agent):
-        if call.agent.status != Agent.Status.SUSPENDED:
-            raise Refused(f"Agent {call.agent.name} is not suspended")
-        agents.set_status(call.agent, Agent.Status.SLEEPING)
-    return _changed(call.agent)
+    halting.resume(call.agent, wake=args.auto_wake)
+    return {**agent_ref(call.agent), "status": Agent.Status.SLEEPING.value}
 
 
 @operation("v/ops/agent/delete", "Delete an agent", WRITE, state="any")
-def delete(call: Call, args: DeleteInput) -> Changed:
+async def delete(call: Call, args: DeleteInput) -> Changed:
     """Terminate an agent for good. Its record and sessions stay readable unless you also remove it."""
-    with agents.locked(call.agent):
-        agents.set_status(call.agent, Agent.Status.TERMINATED)
+    await halting.terminate(call.agent)
     if args.remove:
-        erasure.remove_agent(call.agent, call.job_id)
+        await db(erasure.remove_agent, call.agent, call.job_id)
     return _changed(call.agent, removed=args.remove or None)
 
 
@@ -151,11 +182,11 @@ def _changed(agent: Agent, **more: Any) -> Changed:
     return changed
 
 
-def _summary(agent: Agent) -> Summary:
+def _summary(agent: Agent, tasks: dict[int, int]) -> Summary:
     summary: Summary = present(
         **agent_ref(agent),
         status=agent.status,
-        tasks=0,
+        tasks=tasks.get(agent.pk, 0),
         awaiting={"input": 0, "auth": 0},
         error=agent.error,
         suspension=agent.suspension,

@@ -18,6 +18,7 @@ class Caller:
     agent: str | None = None  # Set when one of that user's agents is calling a tool.
     caps: list[Cap] | None = None
     depth: int = 0  # How many agents deep this call is.
+    within: tuple[int, ...] = ()  # The agents whose live cycles are waiting for this call.
 
     @property
     def did(self) -> str:
@@ -44,6 +45,7 @@ REQUEST = Need("agent/request", "agent")
 READ = Need("crud/read", "agent")
 WRITE = Need("agent/write", "agent")
 ADMINISTER = Need("agent/administer", "agent")
+FORK = Need("agent/fork", "agent", "sourceId")
 OWN = Need("agent/administer", "own")
 INVOKE = Need("invoke", "operation")
 

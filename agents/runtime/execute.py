@@ -1,25 +1,34 @@
-"""Running an operation: check its input and the caller's authority, call it, and keep its job."""
+"""Running an operation, alone or as a job that can be read, waited for and cancelled from any process."""
 
 import asyncio
 import contextvars
 import inspect
 import logging
+import time
+from collections.abc import Coroutine
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
-from agents.errors import NotFound, Refused
-from agents.harness.validation import validated
-from agents.models import Agent, Job
-from agents.runtime import prompts
-from agents.runtime.authority import Caller, authorize
+from django.db import transaction
+
+from agents import config
+from agents.errors import Busy, Refused
+from agents.models import Job
+from agents.runtime import admission, prompts, waiting
+from agents.runtime.authority import Caller
 from agents.runtime.call import Call
-from agents.runtime.registry import Input, Operation, State, lookup
-from agents.store import jobs, sessions
+from agents.runtime.registry import Input, Operation, lookup
+from agents.store import cycles, events, jobs
 from agents.store.threads import db
+
+T = TypeVar("T")
+
+CANCEL = "jobs/cancel"  # With the job's id.
 
 logger = logging.getLogger(__name__)
 
 _running: dict[str, asyncio.Task[Any]] = {}
+_tasks: set[asyncio.Task[Any]] = set()  # One for each job that is being admitted, run or waited for.
 
 
 @dataclass(frozen=True)
@@ -36,82 +45,94 @@ class Started:
             raise Refused(f"Job {self.job.jid} was cancelled")
         return self.task.result()
 
+    async def ended(self, seconds: float) -> None:
+        """Wait for the job itself, which may outlast its operation: a request waits only so long."""
+        deadline = time.monotonic() + seconds
+        await asyncio.wait([self.task], timeout=seconds)
+        if self.job.status == Job.Status.PENDING:
+            await waiting.ended(self.job.jid, deadline - time.monotonic())
 
-async def run(caller: Caller, path: str, given: Any, patience_s: float | None = None) -> Any:
+
+async def run(
+    caller: Caller, path: str, given: Any, patience_s: float | None = None, *, key: str | None = None
+) -> Any:
     """The operation's output. Raises Refused if it fails, or if its job outlasts the caller's patience."""
     op = lookup(path)
-    if op.job:
-        return await (await start(caller, path, given)).result(patience_s)
-    args = _read_input(op, given)
-    return await _call(op, await db(_admit, caller, op, args), args)
+    if op.job or key is not None:
+        return await (await start(caller, path, given, key=key)).result(patience_s)
+    args = admission.read_input(op, given)
+    return await _call(op, await db(admission.admit, caller, op, args), args)
 
 
-async def start(caller: Caller, path: str, given: Any) -> Started:
-    """Run the operation as a job. Any failure but an unknown operation shows in the job."""
+async def start(caller: Caller, path: str, given: Any, *, key: str | None = None) -> Started:
+    """Run the operation as a job, in which any failure shows. If the caller has used this idempotency
+    `key` before, nothing runs and the job is that first one."""
     op = lookup(path)
-    job = Job(user_id=caller.user, caller=caller.did, op=op.path)
-    try:
-        args = _read_input(op, given)
-        call = await db(_admit_job, caller, op, args, job, given)
-    except Refused as refusal:
-        # Refused input is not kept: it may hold a provider's key.
-        await db(_save_refused, job, refusal)
-        task: asyncio.Future[Any] = asyncio.get_running_loop().create_future()
-        task.set_exception(refusal)
-    else:
-        # A fresh context, because the task may outlive the request that began it.
-        task = asyncio.create_task(_run_job(op, call, args, job), context=contextvars.Context())
-        _running[job.jid] = task
-    task.add_done_callback(lambda done: _release(job, done))
-    return Started(job, task)
+    if len(_tasks) >= (limit := config.settings().limits.concurrent_jobs):
+        raise Busy(
+            f"{limit} jobs are running, which is the limit (limits.concurrent_jobs in venue.toml)."
+            " Try again shortly."
+        )
+    # Shielded, or a client that hangs up could leave a stored job that nothing runs.
+    return await asyncio.shield(_spawn(_start(caller, op, given, key)))
 
 
 async def cancel(caller: Caller, job_id: str) -> None:
-    job = await db(jobs.get, caller.user, job_id)
-    if await db(jobs.finish, job, Job.Status.CANCELLED, error="Cancelled") and job.jid in _running:
-        _running[job.jid].cancel()
+    await db(_cancel, caller, job_id)
 
 
-def _release(job: Job, task: asyncio.Future[Any]) -> None:
-    _running.pop(job.jid, None)
+def stop(job_id: str) -> None:
+    if job_id in _running:
+        _running[job_id].cancel()
+
+
+def _cancel(caller: Caller, job_id: str) -> None:
+    job = jobs.get(caller.user, job_id)
+    with transaction.atomic():
+        cycles.withdraw(job)
+        if jobs.settle(job.jid, Job.Status.CANCELLED, error="Cancelled"):
+            events.publish(CANCEL, job.jid)
+
+
+def _spawn(work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+    # A fresh context, because the task may outlive the request that began it.
+    task = asyncio.create_task(work, context=contextvars.Context())
+    _tasks.add(task)
+    task.add_done_callback(_forget)
+    return task
+
+
+def _forget(task: asyncio.Task[Any]) -> None:
+    _tasks.discard(task)
     if not task.cancelled():
         task.exception()  # The job holds the failure, so asyncio need not log it.
 
 
-def _read_input(op: Operation, given: Any) -> Input:
-    return validated(op.input.model_validate, {} if given is None else given)
+async def _start(caller: Caller, op: Operation, given: Any, key: str | None) -> Started:
+    try:
+        args = admission.read_input(op, given)
+        admitted = await db(admission.admit_job, caller, op, args, given, key)
+    except Refused as refusal:
+        return Started(await db(admission.refused_job, caller, op, refusal), _spawn(_fail(refusal)))
+    if isinstance(admitted, Job):
+        return Started(admitted, _spawn(_repeat(caller, op, args, admitted)))
+    job = admitted.job
+    assert job is not None
+    # Accepted work is finished by a cycle, and the operation only waits for that.
+    task = _spawn(_call(op, admitted, args) if op.accept else _run_job(op, admitted, args, job))
+    _running[job.jid] = task
+    task.add_done_callback(lambda _: _running.pop(job.jid))
+    return Started(job, task)
 
 
-def _admit(caller: Caller, op: Operation, args: Input) -> Call:
-    names = {field.alias: name for name, field in type(args).model_fields.items()}
-    target = getattr(args, names[op.need.key]) if op.need.key in names else None
-    call = Call(caller, authorize(caller, op.path, op.need, target))
-    if call.target:
-        require_state(call.target, op.state)
-        if (session_id := getattr(args, "session_id", None)) is not None:
-            call.named_session = sessions.find(call.target, session_id)
-    return call
+async def _fail(refusal: Refused) -> None:
+    raise refusal
 
 
-def require_state(agent: Agent, state: State) -> None:
-    if state != "any" and agent.status == Agent.Status.TERMINATED:
-        raise NotFound(f"Agent {agent.name} not found: it was deleted", field="agentId")
-    if state == "awake" and agent.status == Agent.Status.SUSPENDED:
-        cause = f" ({agent.error})" if agent.error else ""
-        raise Refused(f"Agent {agent.name} is suspended{cause}. Resume it first.", code="agent:suspended")
-
-
-def _admit_job(caller: Caller, op: Operation, args: Input, job: Job, given: Any) -> Call:
-    call = _admit(caller, op, args)
-    job.input, job.agent, job.session, call.job = given, call.target, call.named_session, job
-    job.save()
-    return call
-
-
-def _save_refused(job: Job, refusal: Refused) -> None:
-    job.status = Job.Status.FAILED
-    vars(job).update(jobs.failure(refusal))
-    job.save()
+async def _repeat(caller: Caller, op: Operation, args: Input, first: Job) -> Any:
+    if op.accept:
+        return await _call(op, await db(lambda: Call(caller, first.agent, first.session, first)), args)
+    return await db(waiting.output_of, await waiting.ended(first.jid))
 
 
 async def _call(op: Operation, call: Call, args: Input) -> Any:

@@ -36,6 +36,8 @@ class Operation:
     need: Need
     state: State = "alive"
     job: bool = False  # It leaves a job record through every door.
+    # For work that a cycle does: (Call, input) stores the job and queues it, and `function` only waits.
+    accept: Callable[..., None] | None = None
     read_only: bool = False
     example: dict[str, Any] | None = None  # An input that works on the demo, for the docs page.
 

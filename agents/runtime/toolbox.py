@@ -29,7 +29,7 @@ class Toolbox:
         self.given = given or {}
         # Whoever asks, tools run as the agent, in its owner's workspace and under its caps.
         self.caller = Caller(
-            stage.agent.owner_id, stage.agent.name, stage.profile.config.caps, asker.depth + 1
+            stage.agent.owner_id, stage.agent.name, stage.profile.config.caps, asker.depth + 1, asker.within
         )
         self.used = Counter(signature(call) for turn in prior for call in turn.get("toolCalls", ()))
 

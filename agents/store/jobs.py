@@ -1,11 +1,15 @@
 """Job records."""
 
+from collections.abc import Collection
 from typing import Any
+
+from django.db import transaction
 
 from agents import jsontext
 from agents.errors import NotFound, Refused
 from agents.harness.world import now_ms
 from agents.models import Job
+from agents.store import events
 from agents.store.sessions import read_id
 
 
@@ -16,17 +20,48 @@ def get(user: str, job_id: str) -> Job:
         raise NotFound(f"Job {job_id[:66]} not found") from None
 
 
+def topic(job_id: str) -> str:
+    """Where `settle` says that the job has ended."""
+    return f"job/{job_id}"
+
+
 def finish(job: Job, status: str, **fields: Any) -> bool:
     """A job ends once: returns False, and changes nothing, if it already has."""
-    ending = {"status": status, "updated": now_ms(), **fields}
-    return bool(Job.objects.filter(pk=job.pk, status__in=Job.OPEN).update(**ending))
+    # Only a repeat of its key, in some other process, can be waiting for a job that ran here.
+    return (settle if job.key else _end)(job.jid, status, **fields)
+
+
+def settle(job_id: str, status: str, **fields: Any) -> bool:
+    """Finish a job, and tell whoever waits for it in any process."""
+    with transaction.atomic(savepoint=False):
+        if ended := _end(job_id, status, **fields):
+            events.publish(topic(job_id))
+    return ended
+
+
+def _end(job_id: str, status: str, **fields: Any) -> bool:
+    ending = {"status": status, "updated": now_ms(), "process": None, **fields}
+    return bool(Job.objects.filter(jid=job_id, status__in=Job.OPEN).update(**ending))
+
+
+def failure(error: Refused) -> dict[str, Any]:
+    return {"error": jsontext.printable(str(error)), "error_code": error.code, "error_status": error.status}
+
+
+def holders() -> set[str | None]:
+    return set(Job.objects.filter(process__isnull=False).values_list("process", flat=True).distinct())
+
+
+def fail_cut(dead: Collection[str]) -> None:
+    """The jobs that those processes were running. A tool may have run, so they are never run again."""
+    cut = Job.objects.filter(process__isnull=False, process__in=dead)
+    error = "Venue stopped while this job ran, so its outcome is unknown. It was not run again."
+    for job_id in list(cut.values_list("jid", flat=True)):
+        settle(job_id, Job.Status.FAILED, error=error)
+    cut.update(process=None)
 
 
 def note_progress(job: Job, output: Any, tokens: Any) -> None:
     """The output so far, which a cancelled or failed job keeps. An erased job has no input: skip it."""
     unfinished = Job.objects.filter(pk=job.pk, input__isnull=False).exclude(status=Job.Status.COMPLETE)
     unfinished.update(output=output, tokens=tokens)
-
-
-def failure(error: Refused) -> dict[str, Any]:
-    return {"error": jsontext.printable(str(error)), "error_code": error.code}

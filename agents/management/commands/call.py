@@ -5,7 +5,7 @@ from typing import Any
 
 from agents import jsontext
 from agents.management.base import VenueCommand
-from agents.runtime import execute
+from agents.runtime import execute, lifecycle
 from agents.runtime.authority import OWNER
 from agents.runtime.registry import by_tool_name
 
@@ -24,4 +24,9 @@ class Command(VenueCommand):
         tool = by_tool_name(name)
         path = tool.path if tool else name if name.startswith("v/") else f"v/ops/{name}"
         given = jsontext.parse(sys.stdin.buffer.read() if options["input"] == "-" else options["input"])
-        self.stdout.write(jsontext.pretty(asyncio.run(execute.run(OWNER, path, given))))
+        asyncio.run(self._run(path, given))
+
+    async def _run(self, path: str, given: Any) -> None:
+        async with lifecycle.command():
+            self.stdout.write(jsontext.pretty(await execute.run(OWNER, path, given)))
+            self.stdout.flush()
