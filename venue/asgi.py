@@ -5,9 +5,15 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from django.core.asgi import get_asgi_application
+from django.core.signals import request_started
+from django.db import close_old_connections, reset_queries
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "venue.settings")
 _django = get_asgi_application()
+
+# These are synchronous, so each would start a thread for every request and hold it while that waits.
+request_started.disconnect(reset_queries)
+request_started.disconnect(close_old_connections)
 
 from agents import config, jsontext  # noqa: E402 (these need Django to be set up)
 from agents.runtime import lifecycle  # noqa: E402
