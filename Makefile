@@ -3,7 +3,7 @@ BIN := .venv/bin
 # uv installs in seconds; pip does the same job where uv is absent.
 INSTALL := $(if $(shell command -v uv),uv pip install --quiet --python $(BIN)/python,$(BIN)/python -m pip install --quiet)
 
-.PHONY: setup demo test lint bench browser
+.PHONY: test-postgres test-install setup demo test lint bench browser
 
 setup: .venv/installed
 
@@ -21,6 +21,13 @@ browser: setup
 
 test: browser
 	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile
+
+# The same suite, on a throwaway PostgreSQL server. TESTS=tests/store runs a part of it.
+test-postgres: browser
+	$(BIN)/python -m tests.support.postgres $(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile $(TESTS)
+
+test-install: setup
+	$(BIN)/python -m tests.install
 
 lint: setup
 	$(BIN)/ruff check .

@@ -2,6 +2,7 @@
 
 import os
 import secrets
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -38,15 +39,36 @@ DATABASES: dict[str, dict[str, Any]] = {
         },
     }
 }
-if _url := os.environ.get("VENUE_DATABASE_URL"):
-    from psycopg.conninfo import conninfo_to_dict
 
-    _options = conninfo_to_dict(_url)
-    DATABASES["default"] = {
+
+def _postgres(url: str) -> dict[str, Any]:
+    import psycopg
+
+    options: dict[str, Any] = {}
+    with suppress(psycopg.Error):  # Its message would repeat the password.
+        options = psycopg.conninfo.conninfo_to_dict(url)
+    # An unescaped @ or / in the password would put the rest of it in the host or port, which errors show.
+    misread = "@" in options.get("host", "") + options.get("dbname", "")
+    if misread or "dbname" not in options or not url.startswith(("postgresql://", "postgres://")):
+        raise SystemExit(
+            "venue: VENUE_DATABASE_URL must be postgresql://USER:PASSWORD@HOST:PORT/DATABASE, with any"
+            " @, / or % in the password written as %40, %2F or %25. Leave it unset to use SQLite."
+        )
+    return {
         "ENGINE": "django.db.backends.postgresql",
-        "NAME": _options.pop("dbname", "venue"),
-        "OPTIONS": {**_options, "pool": {"min_size": 2, "max_size": 20}},
+        "NAME": options.pop("dbname"),
+        "CONN_HEALTH_CHECKS": True,
+        "OPTIONS": {
+            "application_name": "venue",
+            "connect_timeout": 10,
+            **options,
+            "pool": {"min_size": 2, "max_size": 20, "timeout": 10},
+        },
     }
+
+
+if _url := os.environ.get("VENUE_DATABASE_URL", "").strip():
+    DATABASES["default"] = _postgres(_url)
 
 TEMPLATES = [
     {

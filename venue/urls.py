@@ -1,3 +1,4 @@
+import sys
 import warnings
 from functools import cache
 
@@ -7,6 +8,7 @@ from whitenoise.middleware import WhiteNoiseMiddleware
 
 from agents.api.http import error_response
 from agents.errors import Refused
+from agents.store import faults
 
 # WhiteNoise streams from a plain iterator, which is fine for a few small files.
 warnings.filterwarnings("ignore", "StreamingHttpResponse must consume synchronous iterators")
@@ -17,6 +19,8 @@ def not_found(request: HttpRequest, exception: Exception | None = None) -> HttpR
 
 
 def failed(request: HttpRequest) -> HttpResponse:
+    if known := faults.explain(sys.exception()):
+        return error_response(known)
     return error_response(Refused("An internal error; the server's log has it"), 500)
 
 

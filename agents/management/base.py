@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandError
+from django.core.management.base import BaseCommand
 
 from agents import config
 from agents.errors import Refused
-from agents.store import schema
+from agents.store import faults, schema
 
 
 class VenueCommand(BaseCommand):
@@ -25,8 +25,9 @@ class VenueCommand(BaseCommand):
 
     def execute(self, *args: Any, **options: Any) -> Any:
         try:
-            config.settings()
-            schema.prepare()
-            return super().execute(*args, **options)
+            with faults.explained():
+                config.settings()
+                schema.prepare()
+                return super().execute(*args, **options)
         except Refused as refusal:
-            raise CommandError(refusal) from None
+            raise SystemExit(f"venue: {refusal}") from None

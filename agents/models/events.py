@@ -5,7 +5,7 @@ from agents.models.fields import JsonText
 
 
 class Event(models.Model):
-    """News for other processes, kept for a minute. It holds ids, never what was said."""
+    """News for other processes, kept for a few minutes. It holds ids, never what was said."""
 
     created = models.BigIntegerField(default=now_ms)
     process = models.TextField()

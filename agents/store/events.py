@@ -4,25 +4,34 @@ An event is a nudge that holds ids. Whoever hears one reads the store for the fa
 """
 
 import asyncio
+import logging
 import secrets
-from collections.abc import Iterator
+import threading
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import Max
 from django.dispatch import receiver
 
 from agents.harness.world import now_ms
 from agents.models import Session
 from agents.models.events import Event
-from agents.store import sessions
+from agents.store import postgres, sessions
+from agents.store.faults import Unavailable
 from agents.store.threads import db
 
 PROCESS = secrets.token_hex(8)
 
 _POLL_S = 0.1
-_KEPT_MS = 60_000
+_KEPT_MS = 300_000
+_LONGEST_WRITE_MS = 30_000
+_CHANNEL = "venue_events"
+_STARTED = now_ms()
+
+logger = logging.getLogger(__name__)
 
 Heard = asyncio.Queue[tuple[str, Any]]
 
@@ -31,7 +40,10 @@ _listeners: dict[str, dict[Heard, asyncio.AbstractEventLoop]] = {}
 
 def publish(topic: str, data: Any = None) -> None:
     """Call it in the transaction that made the change. It is heard once that commits."""
-    Event.objects.create(process=PROCESS, topic=topic, data=data)
+    event = Event.objects.create(process=PROCESS, topic=topic, data=data)
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_notify(%s, %s)", [_CHANNEL, f"{PROCESS} {event.pk}"])
     transaction.on_commit(lambda: announce(topic, data))
 
 
@@ -59,23 +71,65 @@ def listening(*topics: str) -> Iterator[Heard]:
 
 async def relay() -> None:
     """Announce other processes' events here, until cancelled."""
-    seen = await db(lambda: Event.objects.aggregate(last=Max("id"))["last"] or 0)
-    swept = 0
+    follow = _poll if connection.vendor == "sqlite" else _listen
+    stop = threading.Event()
+    threading.Thread(target=_follow_until, args=[stop, follow], name="events", daemon=True).start()
+    try:
+        while True:
+            with suppress(Unavailable):
+                await db(Event.objects.filter(created__lt=now_ms() - _KEPT_MS).delete)
+            await asyncio.sleep(_KEPT_MS / 1000)
+    finally:
+        stop.set()
+
+
+def _follow_until(stop: threading.Event, follow: Callable[[int], Iterator[None]]) -> None:
+    """After a break in the connection, the table supplies what was missed. A nudge may then come twice."""
+    heard_until, failing = _STARTED, False
+    while not stop.is_set():
+        try:
+            for _ in follow(heard_until):
+                # An event is dated when it is written, which can be a while before it commits.
+                heard_until, failing = now_ms() - _LONGEST_WRITE_MS, False
+                if stop.is_set():
+                    break
+        except Exception as error:
+            if not failing:
+                logger.warning("Not hearing from other processes until the database is back: %s", error)
+            failing = True
+            stop.wait(1)
+        connection.close()
+
+
+def _poll(since: int) -> Iterator[None]:
+    """SQLite has one writer at a time, so ids commit in order."""
+    seen = Event.objects.filter(created__lt=since).aggregate(last=Max("id"))["last"] or 0
     while True:
-        await asyncio.sleep(_POLL_S)
-        seen = await db(_announce_after, seen)
-        if now_ms() - swept > _KEPT_MS:
-            swept = now_ms()
-            await db(Event.objects.filter(created__lt=swept - _KEPT_MS).delete)
+        seen = max(_announce_rows(id__gt=seen), default=seen)
+        yield
+        time.sleep(_POLL_S)
 
 
-def _announce_after(seen: int) -> int:
-    rows = Event.objects.filter(id__gt=seen).order_by("id").values_list("id", "process", "topic", "data")
-    for event_id, process, topic, data in rows:
-        seen = event_id
+def _listen(since: int) -> Iterator[None]:
+    """On PostgreSQL a lower id can commit after a higher one, so each commit names its own events."""
+    with postgres.connect() as listener:
+        listener.execute(f"LISTEN {_CHANNEL}")
+        postgres.drop_dead_connections()
+        _announce_rows(created__gte=since)
+        while True:
+            connection.close()  # Back to the pool while it waits.
+            yield
+            notices = [notice.payload.split() for notice in listener.notifies(timeout=1, stop_after=1)]
+            if ids := [int(event_id) for process, event_id in notices if process != PROCESS]:
+                _announce_rows(id__in=ids)
+
+
+def _announce_rows(**which: Any) -> list[int]:
+    rows = Event.objects.filter(**which).order_by("id").values_list("id", "process", "topic", "data")
+    for _, process, topic, data in rows:
         if process != PROCESS:
             announce(topic, data)
-    return seen
+    return [row[0] for row in rows]
 
 
 @receiver(sessions.changed)

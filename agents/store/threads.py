@@ -7,6 +7,8 @@ from typing import ParamSpec, TypeVar
 
 from django.db import connection
 
+from agents.store import faults
+
 P = ParamSpec("P")
 T = TypeVar("T")
 
@@ -18,7 +20,8 @@ _pool = ThreadPoolExecutor(max_workers=8, thread_name_prefix="store")
 async def db(function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
     def call() -> T:
         try:
-            return function(*args, **kwargs)
+            with faults.explained():
+                return function(*args, **kwargs)
         finally:
             if connection.vendor != "sqlite":
                 connection.close()  # Back to psycopg's pool.

@@ -11,6 +11,7 @@ from pathlib import Path
 import httpx2
 
 from agents import jsontext
+from tests.support import postgres
 
 VENUE = str(Path(sys.executable).with_name("venue"))
 OWNER = "did:venue:owner"
@@ -30,6 +31,19 @@ def wait_for(probe, seconds=30):
         assert time.monotonic() < deadline, f"still waiting after {seconds} s"
         time.sleep(0.02)
     return value
+
+
+def environment(home, **more):
+    """For a `venue` process. Each home has its own database: under `make test-postgres`, a PostgreSQL one,
+    unless VENUE_DATABASE_URL="" asks for SQLite."""
+    inherited = {key: os.environ[key] for key in ("PATH", "LANG", "SYSTEMROOT") if key in os.environ}
+    if postgres.CLUSTER and "VENUE_DATABASE_URL" not in more:
+        inherited["VENUE_DATABASE_URL"] = postgres.database_for(home)
+    return {**inherited, "HOME": str(home), "VENUE_HOME": str(home), **more}
+
+
+def cli(env, *args, **options):
+    return subprocess.run([VENUE, *args], env=env, capture_output=True, text=True, timeout=120, **options)
 
 
 class Client:
@@ -84,14 +98,8 @@ class Server(Client):
         self.home = Path(home)
         self.argv = [VENUE, command, *flags]
         self.token = secrets.token_hex(16)
-        inherited = {key: os.environ[key] for key in ("PATH", "LANG", "SYSTEMROOT") if key in os.environ}
-        self.env = {
-            **inherited,
-            "HOME": str(home),
-            "VENUE_HOME": str(home),
-            "VENUE_TOKEN": self.token,
-            **(env or {}),
-        }
+        self.env = environment(home, **{"VENUE_TOKEN": self.token, **(env or {})})
+        self.token = self.env["VENUE_TOKEN"]
         self.log = self.home / "output.txt"
         self.port = 0
         if toml:
@@ -124,15 +132,14 @@ class Server(Client):
             self.kill()
 
     def cli(self, *args, **options):
-        return subprocess.run(
-            [VENUE, *args],
-            env=self.env,
-            cwd=self.home,
-            capture_output=True,
-            text=True,
-            timeout=120,
-            **options,
-        )
+        return cli(self.env, *args, **{"cwd": self.home, **options})
+
+    def user(self, name=None):
+        """A new user's client, which also has their `did`."""
+        added = jsontext.loads(self.cli("user", "add", name or f"u{secrets.token_hex(4)}", check=True).stdout)
+        client = Client(self.url, added["token"])
+        client.did = added["did"]
+        return client
 
     def __enter__(self):
         return self
