@@ -53,4 +53,5 @@ def _admit_fields(schema: Json, fields: Json, depth: int) -> None:
     for name, value in fields.items():
         if name in properties or len(properties) < _MAX_PROPERTIES:
             _admit(properties.setdefault(name, {}), value, depth - 1)
-    schema["required"] = [name for name in schema.get("required", properties) if name in fields]
+    always: Iterable[str] = schema.get("required", [*properties])
+    schema["required"] = [name for name in always if name in fields]

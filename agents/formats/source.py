@@ -7,14 +7,14 @@ import re
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import accumulate, islice, pairwise
+from itertools import accumulate, islice
 from typing import Any, BinaryIO
 
 from agents import jsontext
 from agents.errors import Refused
 from agents.formats import nesting
 
-_OPENING_LINES = 4
+_OPENING_LINES = 200  # A program may print this much before its log begins.
 _POSITION = re.compile(r" at line \d+, column \d+")
 _NEXT_DOCUMENT = re.compile(r"(?<=\n[}\]])(?=\s*\n[{\[])")
 
@@ -77,21 +77,23 @@ class Source:
 
     def _read_documents(self) -> list[_Document] | None:
         """The whole file's values, or None if it is a log."""
-        opening = [(self.line, text) for text in islice(self._lines(), _OPENING_LINES)]
-        if not opening:
-            raise Refused("the file is empty")
-        self.line = opening[0][0]
-        if len(opening) > 1:
-            whole = [_is_record(text) for _, text in opening]
+        whole: list[bool] = []
+        first_line = 0
+        for text in islice(self._lines(), _OPENING_LINES):
+            first_line = first_line or self.line
+            whole.append(_is_record(text))
             # No document has two whole values running, since a comma would come between them.
-            if whole[0] or any(map(all, pairwise(whole))):
+            if len(whole) > 1 and (whole[0] or all(whole[-2:])):
                 return None
+        if not whole:
+            raise Refused("the file is empty")
+        self.line = first_line
         with self._decoded() as file:
             text = file.read()
         try:
             return [(self.line, "", nesting.parse(text))]
         except jsontext.BadJson as error:
-            if len(opening) > 1 and error.line == self.line and any(whole):
+            if error.line == self.line and any(whole[1:4]):
                 return None
             if documents := _split_documents(text):
                 return documents

@@ -5,7 +5,9 @@ from typing import Any
 from agents.formats.readers.exchanges import read_tools
 from agents.formats.readers.values import (
     annotate,
+    compaction,
     object_at,
+    set_finish,
     text_at,
     time_of,
     tokens_of,
@@ -19,19 +21,20 @@ from agents.formats.wire.anthropic import read as anthropic
 from agents.formats.wire.blocks import Block, Call, Text, media_part, turn_from, unknown_part
 from agents.formats.wire.calls import name_results, read_call, read_result
 from agents.formats.wire.chat import read as chat
-from agents.formats.wire.fields import Json, as_list, as_object, as_string, keep
-from agents.harness.turns import Tokens, ToolCall, Turn
+from agents.formats.wire.fields import Json, as_list, as_object, as_string, keep, kept
+from agents.harness.turns import Tokens, ToolCall, Turn, text_of
 
 FORMAT = "langchain"
 
 _ROLES = {"human": "user", "ai": "assistant", "system": "system", "tool": "tool", "function": "tool"}
 _CALL_BLOCKS = ("tool_use", "tool_call", "function_call", "tool_call_chunk", "invalid_tool_call")
+KEPT = "messages kept"  # On a summary: the ids of the messages that stayed.
 _READ_KEYS = ("type", "role", "content", "tool_calls", "tool_call_chunks", "tool_call_id", "status")
 
 
 def recognises(conversation: Conversation) -> bool:
     return any(
-        isinstance(item, dict) and _kind(item) in _ROLES and "role" not in item
+        isinstance(item, dict) and kind_of(item) in _ROLES and "role" not in item
         for item in conversation.messages
     )
 
@@ -40,14 +43,27 @@ def read(conversation: Conversation) -> Transcript:
     turns = name_results([read_message(message) for message in conversation.messages])
     transcript = transcript_of(turns, Setup(tools=read_tools(conversation.wrapper.get("tools")) or None))
     transcript.raw = without(conversation.wrapper, "tools")
+    _make_records(transcript.entries)
     return transcript
 
 
-def _fields(message: Json) -> Json:
+def _make_records(turns: list[Turn]) -> None:
+    indexes: dict[str, int] = {}
+    for index, turn in enumerate(turns):
+        fields = kept(turn, FORMAT)
+        if KEPT in fields:
+            stayed = [indexes[i] for i in map(as_string, as_list(fields.pop(KEPT))) if i in indexes]
+            turns[index] = compaction(text_of(turn), None, stayed)
+            keep(turns[index], FORMAT, fields)
+        elif own_id := text_at(fields, "id"):
+            indexes[own_id] = index
+
+
+def fields_of(message: Json) -> Json:
     return as_object(message.get("kwargs" if "lc" in message else "data")) or message
 
 
-def _kind(message: Json) -> str:
+def kind_of(message: Json) -> str:
     """Such as "ai", from a type or from a class name like AIMessageChunk."""
     path = as_list(message.get("id")) if "lc" in message else None
     name = as_string(path[-1] if path else message.get("type"))
@@ -62,7 +78,7 @@ def read_message(message: Any) -> Turn:
             pass
         case _:
             return CODECS["openai-chat"].read_messages([message])[0]
-    fields, kind = _fields(message), _kind(message)
+    fields, kind = fields_of(message), kind_of(message)
     role = _ROLES.get(kind) or text_at(fields, "role") or kind or "unknown"
     rest = without(fields, *_READ_KEYS)
     if role == "tool":
@@ -78,7 +94,7 @@ def read_message(message: Any) -> Turn:
 
 def read_result_of(output: Any) -> Turn | None:
     """What a tracer saw a tool return, if that is a whole ToolMessage."""
-    is_whole = isinstance(output, dict) and _kind(output) == "tool" and "tool_call_id" in _fields(output)
+    is_whole = isinstance(output, dict) and kind_of(output) == "tool" and "tool_call_id" in fields_of(output)
     return read_message(output) if is_whole else None
 
 
@@ -91,8 +107,7 @@ def _read_reply(fields: Json, rest: Json) -> Turn:
         rest["additional_kwargs"] = without(additional, "reasoning_content")
     turn = turn_from("assistant", [*blocks, *map(Call, _read_calls(fields, content, additional))])
     annotate(turn, model=text_at(metadata, "model_name", "model"), tokens=_read_usage(fields, metadata))
-    reason = text_at(metadata, "finish_reason", "stop_reason")
-    annotate(turn, finishReason=anthropic.FINISH_REASONS.get(reason or "", reason))
+    set_finish(turn, text_at(metadata, "finish_reason", "stop_reason", "status"))
     annotate(turn, ts=time_of(metadata.get("created_at")))
     return turn
 

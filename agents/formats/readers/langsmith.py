@@ -1,11 +1,12 @@
 """LangSmith runs, as its client lists them: flat, or nested under `child_runs`."""
 
 from collections.abc import Iterator
+from operator import itemgetter
 from typing import Any
 
 from agents.formats.readers import langchain
 from agents.formats.readers.exchanges import read_saved_response, setup_from
-from agents.formats.readers.lists import read_conversation
+from agents.formats.readers.lists import plain_turns, read_conversation
 from agents.formats.readers.traces.gathering import gathered
 from agents.formats.readers.traces.steps import ModelCall, Step, ToolRun
 from agents.formats.readers.traces.stitching import stitch
@@ -37,7 +38,7 @@ def recognises(record: Any) -> bool:
 
 def read(source: Source) -> Iterator[Transcript]:
     keys = Keys()
-    for runs in gathered(source, _runs_in, lambda run: run["trace_id"], _thread_of):
+    for runs in gathered(source, _runs_in, itemgetter("trace_id"), lambda run: as_list(_thread_of(run))):
         for transcript in stitch(map(_read_run, runs)):
             transcript.key = keys.distinct(transcript.key)
             yield transcript
@@ -78,7 +79,7 @@ def _read_run(run: Json) -> Step:
         made = [step.work.result]
     elif not step.parent and (found := find(run.get("outputs")) or find(run.get("inputs"))):
         whole = read_conversation(found[0])
-        step.work = ModelCall(whole.entries, [], whole.setups[0], is_agent=True)
+        step.work = ModelCall(plain_turns(whole), [], whole.setups[0], is_agent=True)
     for turn in made:
         annotate(turn, ts=end or None, ms=end - start if end > start else None)
         keep(turn, FORMAT, without({key: run.get(key) for key in _KEPT_KEYS}))
@@ -100,7 +101,7 @@ def _read_model_run(run: Json) -> ModelCall:
     reply = _read_outputs(object_at(run, "outputs"))
     if reply and "tokens" not in reply[-1] and run.get("total_tokens"):
         annotate(reply[-1], tokens=tokens_of(run.get("prompt_tokens"), run.get("completion_tokens")))
-    return ModelCall(request.entries, reply, setup, text_at(run, "error"))
+    return ModelCall(plain_turns(request), reply, setup, text_at(run, "error"))
 
 
 def _read_outputs(outputs: Json) -> list[Turn]:
@@ -112,7 +113,7 @@ def _read_outputs(outputs: Json) -> list[Turn]:
     if messages := [
         value for value in (outputs, outputs.get("message"), outputs.get("output")) if is_message(value)
     ]:
-        return read_conversation(Conversation(messages[:1])).entries
+        return plain_turns(read_conversation(Conversation(messages[:1])))
     return [{"role": "assistant", "content": as_string(outputs.get("output", outputs))}] if outputs else []
 
 

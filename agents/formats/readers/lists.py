@@ -1,14 +1,17 @@
 """Files that hold lists of messages: one list, several, or one on each line."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Protocol
 
 from agents.formats import titles
 from agents.formats.readers import anthropic, covia, langchain, openai_chat, openai_responses, pydantic_ai
+from agents.formats.readers.snapshots import merged
 from agents.formats.readers.values import Keys, content_key
 from agents.formats.readers.wrappers import Conversation, find
+from agents.formats.shapes import mend_entry
 from agents.formats.source import Source
 from agents.formats.transcript import Setup, Transcript
+from agents.harness.turns import Turn, is_record
 
 
 class Dialect(Protocol):
@@ -34,17 +37,28 @@ def read_conversation(conversation: Conversation) -> Transcript:
     setup = transcript.setups.setdefault(0, Setup())
     if setup.system is None:
         setup.system = conversation.fact("system_prompt", "systemPrompt", "system_message")
-    if "model" not in (setup.settings or ()) and (model := conversation.fact("model", "model_name")):
-        setup.settings = {"model": model, **(setup.settings or {})}
+    if "model" not in (setup.settings or ()):
+        replied = (entry.get("model") for entry in transcript.entries)
+        if model := conversation.fact("model", "model_name") or next(filter(None, replied), None):
+            setup.settings = {"model": model, **(setup.settings or {})}
+    for later in transcript.setups.values():
+        later.settings = later.settings or setup.settings
     if title := conversation.wrapper.get("title"):
         transcript.title = titles.tidy(title) if isinstance(title, str) else None
     transcript.raw = conversation.rest | transcript.raw
     return transcript
 
 
+def plain_turns(transcript: Transcript) -> list[Turn]:
+    """For a list of messages inside a trace, whose turns are looked into before they are finished."""
+    for entry in transcript.entries:
+        mend_entry(entry)
+    return [entry for entry in transcript.entries if not is_record(entry)]
+
+
 def read(source: Source) -> Iterator[Transcript]:
     keys = Keys()
-    for conversation in _fullest(_conversations(source)):
+    for conversation in merged(_conversations(source)):
         transcript = read_conversation(conversation)
         transcript.key = keys.distinct(content_key(transcript, conversation.own_id()))
         yield transcript
@@ -55,21 +69,3 @@ def _conversations(source: Source) -> Iterator[Conversation]:
         if not (found := find(record)):
             source.set_aside("it holds no list of messages")
         yield from found
-
-
-def _fullest(conversations: Iterable[Conversation]) -> Iterator[Conversation]:
-    """Of neighbouring snapshots of one thread, such as LangGraph's checkpoints, only the longest."""
-    held = None
-    for conversation in conversations:
-        if held and _is_snapshot(held, of=conversation):
-            held = conversation
-        elif not held or not _is_snapshot(conversation, of=held):
-            yield from [held] if held else []
-            held = conversation
-    yield from [held] if held else []
-
-
-def _is_snapshot(part: Conversation, of: Conversation) -> bool:
-    if part.response or part.messages != of.messages[: len(part.messages)]:
-        return False
-    return part.own_id() is not None and part.own_id() == of.own_id()

@@ -2,7 +2,15 @@
 
 from typing import Any
 
-from agents.formats.readers.values import annotate, compaction, text_at, time_of, tokens_of, without
+from agents.formats.readers.values import (
+    annotate,
+    compaction,
+    set_finish,
+    text_at,
+    time_of,
+    tokens_of,
+    without,
+)
 from agents.formats.readers.wrappers import Conversation
 from agents.formats.transcript import Setup, Transcript
 from agents.formats.wire.anthropic import read as anthropic
@@ -118,7 +126,7 @@ def _read_response(message: Json) -> list[Turn]:
         annotate(reply, ts=ts, model=text_at(message, "model_name"))
     asked = time_of(message.get("request_timestamp"))
     annotate(replies[-1], ms=ts - asked if ts and asked and ts >= asked else None)
-    annotate(replies[-1], finishReason="tool_calls" if reason == "tool_call" else reason)
+    set_finish(replies[-1], reason)
     annotate(replies[-1], tokens=_read_usage(as_object(message.get("usage"))))
     return turns
 

@@ -19,11 +19,13 @@ _Value = TypeVar("_Value")
 class Recent(OrderedDict[str, _Value]):
     """What is known of a log's latest lines. Links to older ones are not followed, which bounds memory."""
 
-    _LIMIT = 100_000
+    def __init__(self, limit: int = 100_000) -> None:
+        super().__init__()
+        self._limit = limit
 
     def put(self, key: str, value: _Value) -> None:
         self[key] = value
-        if len(self) > self._LIMIT:
+        if len(self) > self._limit:
             self.popitem(last=False)
 
 
@@ -38,7 +40,7 @@ class Thread:
         self.is_needed = False  # It has something to show, or a branch.
         self._is_announced = False
         self._notes: list[Any] = []
-        self._left_out = 0
+        self._spills = 0
 
     def settle(self) -> None:
         """Add whatever was held back."""
@@ -57,10 +59,10 @@ class Thread:
 
     def note(self, line: Any) -> None:
         """Keep a line that is no turn, with the next entry."""
-        if len(self._notes) < MAX_HELD_LINES:
-            self._notes.append(line)
-        else:
-            self._left_out += 1
+        self._notes.append(line)
+        if len(self._notes) == MAX_HELD_LINES:
+            self._spills += 1
+            self.stretch.raw[f"lines before turn {self.size} ({self._spills})"], self._notes = self._notes, []
 
     def change_setup(self, setup: Setup) -> None:
         """Use this setup from the next entry on. Until a model is named, it is the opening one."""
@@ -70,7 +72,7 @@ class Thread:
             self.setup = setup
 
     def has_news(self) -> bool:
-        return bool(self.stretch.entries) or (self.is_needed and not self._is_announced)
+        return self.is_needed and bool(self.stretch.entries or self.stretch.raw or not self._is_announced)
 
     def take(self, last: bool) -> Transcript:
         stretch = self.stretch
@@ -78,8 +80,6 @@ class Thread:
         self._is_announced, stretch.last = True, last
         if last and self._notes:
             stretch.raw["linesAfter"] = self._notes
-        if last and self._left_out:
-            stretch.warnings.append(f"{self._left_out} lines in very long runs of bookkeeping were left out")
         return stretch
 
 

@@ -6,10 +6,12 @@ from typing import Any
 
 from agents import jsontext
 from agents.formats.transcript import Setup, Transcript
+from agents.formats.wire.anthropic.read import FINISH_REASONS
 from agents.formats.wire.fields import Json, as_count, as_object
 from agents.formats.wire.reading import tokens_from, with_setup
 from agents.harness.turns import Tokens, Turn, is_failure, result_of, text_of
 
+_FINISH_REASONS = FINISH_REASONS | {"stop": "stop", "completed": "stop", "tool_call": "tool_calls"}
 _LAST_EPOCH_SECOND = 10**11  # A larger number is in milliseconds.
 
 
@@ -67,6 +69,13 @@ def annotate(turn: Any, **facts: Any) -> None:
     for key, value in facts.items():
         if value is not None:
             turn[key] = value
+
+
+def set_finish(reply: Turn, reason: str | None) -> None:
+    """Frameworks pass on each provider's word for why a reply ended, or have one of their own."""
+    if reason:
+        reason = _FINISH_REASONS.get(reason.lower(), reason)
+        reply["finishReason"] = "tool_calls" if reason == "stop" and "toolCalls" in reply else reason
 
 
 def compaction(summary: str | None, created: int | None, kept: list[int] | None = None) -> Turn:

@@ -15,7 +15,9 @@ VERSION = 1
 
 _KINDS = {str: "text", list: "a list", dict: "an object", int: "a whole number"}
 
-recognises = nesting.is_export
+
+def recognises(record: Any) -> bool:
+    return nesting.is_export(record)
 
 
 def read(source: Source) -> Iterator[Transcript]:

@@ -3,12 +3,13 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from agents.formats.readers.states import reshaped
 from agents.formats.readers.values import object_at, text_at
 from agents.formats.wire.fields import Json, as_list, as_object
 
 _LIST_KEYS = ("messages", "history", "traj", "input", "entries", "conversation", "data")
 _RESPONSE_KEYS = ("response", "response_body", "completion", "output", "result")
-_ID_KEYS = ("sessionId", "session_id", "thread_id", "conversation_id", "instance_id", "custom_id")
+ID_KEYS = ("sessionId", "session_id", "thread_id", "conversation_id", "instance_id", "custom_id")
 _BODY_KEYS = frozenset(
     ("content", "tool_calls", "toolCalls", "function_call", "structuredContent", "refusal")
 )
@@ -36,8 +37,9 @@ class Conversation:
 
     def own_id(self) -> str | None:
         for holder in (self.wrapper, *self.around):
-            for place in (holder, holder.get("metadata"), object_at(holder, "config", "configurable")):
-                if value := text_at(place, *_ID_KEYS):
+            configured = object_at(holder, "config", "configurable")
+            for place in (holder, holder.get("metadata"), holder.get("checkpoint"), configured):
+                if value := text_at(place, *ID_KEYS):
                     return value
         return None
 
@@ -61,12 +63,10 @@ def is_message(value: Any) -> bool:
 
 def is_response(value: Any) -> bool:
     match value:
-        case {"choices": [{"message": dict()}, *_]} | {
-            "role": "assistant",
-            "content": list(),
-            "type": "message",
-        }:
+        case {"choices": [{"message": dict()}, *_]}:
             return True
+        case {"role": "assistant", "content": list(), "type": "message"}:  # A Responses item has these too.
+            return "stop_reason" in value or "usage" in value
         case {"output": list(output)}:
             return value.get("object") == "response" or ("usage" in value and _is_messages(output))
     return False
@@ -89,6 +89,9 @@ def _search(value: Any, around: list[Json], found: list[Conversation], depth: in
     if _is_messages(value):
         found.append(Conversation(value, around=around))
         return None
+    if not isinstance(value, dict | list):
+        return value
+    value = reshaped(value)
     if depth and isinstance(value, list):
         rest = [_search(item, around, found, depth - 1) for item in value]
         return [item for item in rest if item] if found else value

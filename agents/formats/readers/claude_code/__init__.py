@@ -4,7 +4,15 @@ from collections.abc import Iterator
 from typing import Any
 
 from agents.formats import titles
-from agents.formats.readers.claude_code.rows import is_prompt, is_sidechain, session_of, text_in
+from agents.formats.readers.claude_code.requests import Requests
+from agents.formats.readers.claude_code.rows import (
+    is_prompt,
+    is_repeat,
+    is_sidechain,
+    role_of,
+    session_of,
+    text_in,
+)
 from agents.formats.readers.claude_code.session import Place, Session
 from agents.formats.readers.rewinds import ROOT, Exchanges, Router
 from agents.formats.readers.threads import Recent, stretches
@@ -14,8 +22,6 @@ from agents.formats.transcript import Transcript
 from agents.formats.wire.fields import Json
 
 FORMAT = "claude-code"
-
-_REPEATS = ("progress", "last-prompt", "stream_event")  # These only say again what other lines say.
 
 
 def recognises(record: Any) -> bool:
@@ -67,6 +73,7 @@ class _Log:
         self.threads: list[Session] = []
         self._source = source
         self._places: Recent[Place] = Recent()
+        self._requests = Requests()
         self._subagents: dict[str, Session] = {}
         self._router = Router(_exchanges(source), self._new_thread)
         self._latest = self._router.session
@@ -82,16 +89,18 @@ class _Log:
         if title := text_at(row, "customTitle", "aiTitle"):
             self._router.session.name(titles.tidy(title), by_user="customTitle" in row)
             return
-        if uuid or "message" in row:
+        if uuid or role_of(row):
             self._latest = self._subagent(row, main) if is_sidechain(row) else main
         if uuid:
             self._places.put(uuid, Place(self._latest))
-        if row.get("type") not in _REPEATS:
+        if row.get("type") in ("api-request", "api-request-shape"):
+            row = self._requests.take_row(row)
+        if not is_repeat(row):
             self._latest.take_row(row)
 
     def _new_thread(self, head: Transcript) -> Session:
         head.program = FORMAT
-        self.threads.append(Session(head, self._places))
+        self.threads.append(Session(head, self._places, self._requests))
         return self.threads[-1]
 
     def _subagent(self, row: Json, main: Session) -> Session:

@@ -15,13 +15,28 @@ def is_sidechain(row: Json) -> bool:
 
 
 def role_of(row: Json) -> str | None:
-    """None for a line that holds no message."""
-    message = row.get("message")
-    return text_at(message, "role") or text_at(row, "type") if isinstance(message, dict) else None
+    """None for a line that is no message of the conversation. Bookkeeping, which has no id, may quote one."""
+    message, kind = row.get("message"), row.get("type")
+    if not isinstance(message, dict) or not ("uuid" in row or kind in ("user", "assistant", None)):
+        return None
+    return text_at(message, "role") or text_at(row, "type")
+
+
+def is_repeat(row: Json) -> bool:
+    """Whether a line only says again what other lines say."""
+    if row.get("type") == "progress":
+        return as_object(row.get("data")).get("type") in ("agent_progress", "bash_progress")
+    return row.get("type") in ("last-prompt", "stream_event", "api-request-blob")
 
 
 def blocks_in(row: Json) -> list[Any]:
     return as_list(as_object(row.get("message")).get("content"))
+
+
+def injected_blocks(row: Json) -> list[Any]:
+    """What the model saw of an attachment, where the release records that."""
+    pieces = as_list(row.get("rendered"))
+    return [block for piece in pieces for block in as_list(as_object(piece).get("content"))]
 
 
 def text_in(row: Json) -> str:

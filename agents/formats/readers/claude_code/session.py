@@ -1,13 +1,25 @@
 """The rows of one Claude Code session, branch or subagent, as entries."""
 
 from dataclasses import dataclass
+from functools import reduce
+from operator import or_
 from typing import Any
 
-from agents.formats.readers.claude_code.rows import blocks_in, is_prompt, role_of, session_of, text_in
+from agents.formats.readers.claude_code.requests import Requests, read_snapshot
+from agents.formats.readers.claude_code.rows import (
+    blocks_in,
+    injected_blocks,
+    is_prompt,
+    role_of,
+    session_of,
+    text_in,
+)
 from agents.formats.readers.threads import MAX_HELD_LINES, Recent, Thread
-from agents.formats.readers.values import annotate, compaction, object_at, text_at, time_of
+from agents.formats.readers.values import annotate, compaction, object_at, text_at, time_of, without
 from agents.formats.transcript import Setup, Transcript
 from agents.formats.wire import CODECS
+from agents.formats.wire.anthropic.read import read_block
+from agents.formats.wire.blocks import turn_from
 from agents.formats.wire.fields import Json, as_count, as_list, as_object, keep
 from agents.harness.turns import Turn
 
@@ -29,10 +41,12 @@ class Place:
 
 
 class Session(Thread):
-    def __init__(self, head: Transcript, places: Recent[Place]) -> None:
+    def __init__(self, head: Transcript, places: Recent[Place], requests: Requests) -> None:
         super().__init__(head)
         self.runs: dict[str, str] = {}  # By call id: the key of the subagent that it started.
         self._places = places
+        self._requests = requests
+        self._snapshot = Setup()
         self._facts: Json = {}
         self._named_by_user = False
         # One reply is split over rows that share its id, and results can come between them.
@@ -40,6 +54,10 @@ class Session(Thread):
         self._reply: list[Json] = []
         self._after: list[Json] = []
         self._boundary: Json | None = None
+
+    def inherit(self, parent: Any) -> None:
+        super().inherit(parent)
+        self._snapshot = parent._snapshot
 
     def name(self, title: str | None, by_user: bool) -> None:
         if by_user or not self._named_by_user:
@@ -61,11 +79,11 @@ class Session(Thread):
             self._add_record(row)
         elif role_of(row) == "assistant":
             reply_id = text_at(row["message"], "id")
-            if reply_id is None or reply_id != self._reply_id:
+            if reply_id is None or reply_id != self._reply_id or not self._reply:
                 self.settle()
             self._reply_id = reply_id
             self._reply.append(row)
-        elif self._reply and not is_prompt(row):
+        elif (self._reply or self._after or "rendered" in row) and not is_prompt(row):
             self._after.append(row)
         else:
             if role_of(row):
@@ -84,16 +102,19 @@ class Session(Thread):
         self._reply, self._after = [], []
         if reply:
             self._add_reply(reply)
+        if after:
             self._add_rows(after)
 
     def _add_reply(self, rows: list[Json]) -> None:
         """Every row repeats the usage, and the last has the final count."""
-        last = rows[-1]
+        last = reduce(or_, rows)
         message = {**last["message"], "content": [block for row in rows for block in blocks_in(row)]}
         if message.get("model") == "<synthetic>":  # Claude Code wrote it, and no model was called.
             message["model"] = message["usage"] = None
         elif model := text_at(message, "model"):
-            self.change_setup(Setup(settings={"model": model}))
+            sent, snapshot = self._requests.setup_of(last), self._snapshot
+            settings = sent.settings or {"model": model}
+            self.change_setup(Setup(sent.system or snapshot.system, sent.tools or snapshot.tools, settings))
         turns = _CODEC.read_output(message)
         if last.get("isApiErrorMessage") is True:
             turns[-1]["isError"] = True
@@ -105,7 +126,15 @@ class Session(Thread):
 
     def _add_rows(self, rows: list[Json]) -> None:
         """Results go first, since nothing may come between them and their calls."""
-        read = [(row, self._turns_in(row)) for row in rows]
+        injected: dict[str, list[Json]] = {}
+        read = []
+        for row in rows:
+            if turns := self._turns_in(row):
+                read.append((row, turns))
+            elif injected_blocks(row):
+                injected.setdefault(text_at(row, "renderedRole") or "user", []).append(row)
+            else:
+                read.append((row, []))
         read.sort(key=lambda pair: not pair[1] or pair[1][0]["role"] != "tool")
         for row, turns in read:
             start = self.size
@@ -114,10 +143,26 @@ class Session(Thread):
                     self._read_details(turn, row)
                 self.add(turn)
             if not turns:
-                self.note(
-                    self._own_fields(row) | {k: row[k] for k in ("type", "timestamp", "message") if k in row}
-                )
+                self._note_row(row)
             self._locate(row, start, self.size)
+        for role in sorted(injected, reverse=True):
+            self._add_injected(role, injected[role])
+
+    def _add_injected(self, role: str, rows: list[Json]) -> None:
+        """Context that the program put in the prompt, a little on each row."""
+        for row in rows:
+            self._note_row(without(row, "rendered", "renderedRole"))
+            self._locate(row, self.size, self.size + 1)
+        blocks = [block for row in rows for block in injected_blocks(row)]
+        turn = turn_from(role, [read_block(block) for block in blocks])
+        self.add(self._dated([turn], {"timestamp": rows[-1].get("timestamp"), "isMeta": True})[0])
+
+    def _note_row(self, row: Json) -> None:
+        attachment = as_object(row.get("attachment"))
+        if attachment.get("type") == "prompt_snapshot":
+            self._snapshot = read_snapshot(attachment, self._snapshot)
+            row = {**row, "attachment": without(attachment, "systemPrompt", "tools")}
+        self.note(self._own_fields(row) | {k: row[k] for k in ("type", "timestamp", "message") if k in row})
 
     def _turns_in(self, row: Json) -> list[Turn]:
         if role := role_of(row):

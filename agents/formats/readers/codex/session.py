@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict, deque
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from agents.formats import titles
 from agents.formats.readers.exchanges import read_tools
@@ -30,6 +30,7 @@ from agents.harness.turns import Tokens, Turn, sum_tokens, text_of
 _CODEC = CODECS["openai-responses"]
 _COUNTS = ("input_tokens", "output_tokens", "cached_input_tokens", "cache_write_input_tokens")
 _EXIT_CODE = re.compile(r"(?:Exit code:|Process exited with code) (-?\d{1,9})$", re.MULTILINE)
+_PRIVATE = "internal_chat_message_metadata_passthrough"  # A field of items that no public API takes.
 _HEADER_CHARACTERS = 200
 _VISIBLE_TURNS = 50_000  # More than any model's context holds.
 # These events only say again what the items say.
@@ -39,12 +40,18 @@ _REPEATS = (
 )
 
 
+class _Seen(NamedTuple):
+    mark: int
+    at: int
+    is_users: bool
+
+
 class Session(Thread):
     def __init__(self, head: Transcript) -> None:
         super().__init__(head)
         self._context: Json = {}
         self._totals = [0] * len(_COUNTS)
-        self._visible: deque[tuple[int, int]] = deque(maxlen=_VISIBLE_TURNS)  # Each turn's mark and index.
+        self._visible: deque[_Seen] = deque(maxlen=_VISIBLE_TURNS)
         # A reply is several items, and its usage may be reported only after their results.
         self._reply: list[Json] = []
         self._after: list[Json] = []
@@ -53,7 +60,7 @@ class Session(Thread):
     def inherit(self, parent: Any) -> None:
         super().inherit(parent)
         self._totals = parent._totals  # Shared: the totals run on across a rewind.
-        self._visible.extend(seen for seen in parent._visible if seen[1] < self.size)
+        self._visible.extend(seen for seen in parent._visible if seen.at < self.size)
 
     def take_line(self, line: Json) -> None:
         kind, payload = line["type"], as_object(line.get("payload"))
@@ -69,17 +76,19 @@ class Session(Thread):
         elif kind == "turn_context":
             self._take_context(line, payload)
         elif kind == "compacted":
-            self._add_record(line, text_at(payload, "message"), as_list(payload.get("replacement_history")))
+            self._add_record(line, text_at(payload, "message"), payload.get("replacement_history"))
         elif event not in _REPEATS:
             self._hold(line)
 
     def _take_item(self, line: Json, item: Json) -> None:
+        if _PRIVATE in item:
+            line[_PRIVATE] = item.pop(_PRIVATE)
         if item.get("type") in ENCRYPTED_SUMMARIES:
             self._add_record(line, None, [item])
         elif item.get("type") == "additional_tools":
             self.change_setup(replace(self.setup, tools=read_tools(item.get("tools"))))
         elif is_from_model(item):
-            if len(self._reply) > MAX_HELD_LINES or any(_is_item(held) for held in self._after):
+            if self._tokens or len(self._reply) > MAX_HELD_LINES or any(map(_is_item, self._after)):
                 self.settle()
             self._reply.append(line)
         else:
@@ -138,9 +147,11 @@ class Session(Thread):
 
     def _add_turn(self, turn: Turn, line: Json) -> None:
         annotate(turn, ts=time_of(line.get("timestamp")))
+        if len(line) > 3:
+            keep(turn, "log", without(line, "timestamp", "type", "payload"))
         if turn["role"] == "tool":
             self._read_outcome(turn, text_of(turn))
-        self._visible.append((mark_of(turn), self.size))
+        self._visible.append(_Seen(mark_of(turn), self.size, turn["role"] == "user"))
         self.add(turn)
 
     def _read_outcome(self, result: Turn, text: str) -> None:
@@ -154,24 +165,40 @@ class Session(Thread):
         if agent := text_at(wrapped, "agent_id"):
             self.stretch.subagents[self.size] = agent
 
-    def _add_record(self, line: Json, summary: str | None, history: list[Any]) -> None:
+    def _add_record(self, line: Json, summary: str | None, history: Any) -> None:
+        """`history` is the prompt from here on. Releases that did not save it kept the user's messages."""
         self.settle()
-        encrypted = [item for item in history if as_object(item).get("type") in ENCRYPTED_SUMMARIES]
-        earlier = defaultdict(list)
-        for mark, index in self._visible:
-            earlier[mark].append(index)
-        kept, unmatched = [], []
-        for turn in reversed(_CODEC.read_messages([item for item in history if item not in encrypted])):
-            if indexes := earlier[mark := mark_of(turn)]:
-                kept.append((mark, indexes.pop()))
-            elif not summary or summary not in text_of(turn):
-                unmatched.append(turn)
-        self._visible = deque(reversed(kept), maxlen=_VISIBLE_TURNS)
+        items = [without(as_object(item), _PRIVATE) for item in as_list(history)]
+        encrypted = [item for item in items if item.get("type") in ENCRYPTED_SUMMARIES]
+        if history is None:
+            kept, fresh = [seen for seen in self._visible if seen.is_users], list[Turn]()
+        else:
+            kept, fresh = self._matched(
+                _CODEC.read_messages([item for item in items if item not in encrypted])
+            )
+        self._visible = deque(kept, maxlen=_VISIBLE_TURNS)
         readable = summary or (None if encrypted else "")
-        record = compaction(readable, time_of(line.get("timestamp")), [index for _, index in kept])
+        record = compaction(readable, time_of(line.get("timestamp")), [seen.at for seen in kept])
         keep(record, _CODEC.name, encrypted[-1] if encrypted else None)
-        keep(record, "alsoInPrompt", unmatched[::-1])
+        if line["type"] == "compacted":
+            keep(record, "log", without(as_object(line.get("payload")), "message", "replacement_history"))
         self.add(record)
+        for turn in fresh:
+            if not summary or summary not in text_of(turn):
+                self._add_turn(turn, {"timestamp": line.get("timestamp")})
+
+    def _matched(self, turns: list[Turn]) -> tuple[list[_Seen], list[Turn]]:
+        """Those of the turns that were already in the prompt, and the others."""
+        earlier = defaultdict(list)
+        for seen in self._visible:
+            earlier[seen.mark].append(seen)
+        kept, fresh = [], []
+        for turn in reversed(turns):
+            if alike := earlier[mark_of(turn)]:
+                kept.append(alike.pop())
+            else:
+                fresh.append(turn)
+        return kept[::-1], fresh[::-1]
 
 
 def _is_item(line: Json) -> bool:

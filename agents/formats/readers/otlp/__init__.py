@@ -6,15 +6,17 @@ from typing import Any
 
 from agents.errors import Refused
 from agents.formats.finishing import finish
-from agents.formats.readers.otlp.conventions import conversation_of, step_of
+from agents.formats.readers.otlp.console import as_document, is_printed_span
+from agents.formats.readers.otlp.conventions import step_of
 from agents.formats.readers.otlp.spans import Span, is_document, spans_of, spans_of_protobuf
+from agents.formats.readers.otlp.ties import conversation_of, ties_of
 from agents.formats.readers.traces.gathering import gathered
 from agents.formats.readers.traces.stitching import stitch
 from agents.formats.source import Source
 from agents.formats.transcript import Transcript
 from agents.formats.wire.fields import as_list
 
-__all__ = ["Span", "conversation_of", "spans_of", "spans_of_protobuf", "transcripts_of"]
+__all__ = ["Span", "conversation_of", "spans_of", "spans_of_protobuf", "ties_of", "transcripts_of"]
 
 FORMAT = "otlp"
 
@@ -25,12 +27,12 @@ def transcripts_of(spans: Iterable[Span]) -> list[Transcript]:
 
 
 def recognises(record: Any) -> bool:
-    return any(map(is_document, as_list(record)[:1]))
+    return any(is_document(first) or is_printed_span(first) for first in as_list(record)[:1])
 
 
 def read(source: Source) -> Iterator[Transcript]:
     found = False
-    for spans in gathered(source, _spans_in, itemgetter("traceId"), conversation_of):
+    for spans in gathered(source, _spans_in, itemgetter("traceId"), ties_of):
         for transcript in stitch(map(step_of, spans)):
             found = True
             yield transcript
@@ -41,4 +43,5 @@ def read(source: Source) -> Iterator[Transcript]:
 def _spans_in(record: Any) -> list[Span] | None:
     if not recognises(record):
         return None
-    return [span for document in filter(is_document, as_list(record)) for span in spans_of(document)]
+    documents = (as_document(item) if is_printed_span(item) else item for item in as_list(record))
+    return [span for document in filter(is_document, documents) for span in spans_of(document)]

@@ -7,7 +7,7 @@ from agents.formats.readers.exchanges import read_tools, setup_from
 from agents.formats.readers.otlp.messages import FORMAT, numbered, read_part, read_prompt, read_reply
 from agents.formats.readers.otlp.spans import Span
 from agents.formats.readers.traces.steps import ModelCall, Step, ToolRun
-from agents.formats.readers.values import annotate, digest, parsed, text_at, tokens_of, transcript_of
+from agents.formats.readers.values import annotate, parsed, set_finish, text_at, tokens_of, transcript_of
 from agents.formats.transcript import Setup
 from agents.formats.wire.blocks import turn_from
 from agents.formats.wire.calls import read_call
@@ -63,42 +63,32 @@ _MESSAGE_EVENTS = (
 )
 
 
-def conversation_of(span: Span) -> str | None:
-    """What ties a span's trace to others: a conversation id, or else how its conversation opens.
-
-    Without a span around them, the calls of one conversation are each a trace of their own.
-    """
-    if named := _named_conversation(span):
-        return named
-    if span["parentSpanId"] or _kind(span) != "model":
-        return None
-    attributes = _attributes(span)
-    said = []
-    for turn in read_prompt(span, attributes) + read_reply(span, attributes):
-        if turn["role"] != "system":
-            said.append([text_of(turn).strip(), [call["id"] for call in turn.get("toolCalls", ())]])
-        if turn["role"] == "assistant":
-            return "opening:" + digest([span["service"], said])
-    return None
-
-
 def step_of(span: Span) -> Step:
     step = Step(span["spanId"], span["parentSpanId"], span["traceId"], span["start"], span["end"])
-    step.program, step.conversation = span["service"], _named_conversation(span)
-    kind = _kind(span)
+    step.program, step.conversation = span["service"], named_conversation(span)
+    kind = kind_of(span)
     if kind == "tool":
         step.work = _read_tool(span)
     elif kind:
         call = _read_model_call(span, is_agent=kind == "agent")
+        call.response = response_of(span)
         step.work = call if call.prompt or call.reply or call.error else None
     return step
 
 
-def _named_conversation(span: Span) -> str | None:
+def named_conversation(span: Span) -> str | None:
     return as_string(_first(span["attributes"], _CONVERSATION_KEYS)) or None
 
 
-def _kind(span: Span) -> str | None:
+def response_of(span: Span) -> str | None:
+    """Stubs and some servers use one id for every response, so the counts must agree too."""
+    attributes = span["attributes"]
+    if response := text_at(attributes, "gen_ai.response.id"):
+        return f"response:{response}:{_first(attributes, _OUTPUT_TOKENS)}"
+    return None
+
+
+def kind_of(span: Span) -> str | None:
     if stated := text_at(span["attributes"], *_KIND_KEYS):
         return _KINDS.get(stated.lower())
     if "gen_ai.tool.name" in span["attributes"]:
@@ -113,7 +103,7 @@ def _first(attributes: Json, keys: tuple[str, ...]) -> Any:
     return next((attributes[key] for key in keys if key in attributes), None)
 
 
-def _attributes(span: Span) -> Json:
+def attributes_of(span: Span) -> Json:
     """Some instrumentations put the messages' attributes on an event."""
     attributes = span["attributes"]
     for event in span["events"]:
@@ -123,14 +113,14 @@ def _attributes(span: Span) -> Json:
 
 
 def _read_model_call(span: Span, is_agent: bool) -> ModelCall:
-    attributes = _attributes(span)
+    attributes = attributes_of(span)
     request = transcript_of(read_prompt(span, attributes), _read_setup(attributes))
     reply, tokens = read_reply(span, attributes), _read_usage(attributes)
     if not reply and not span["error"] and not is_agent:
         reply = [{"role": "assistant"}]
     if last := next((turn for turn in reversed(reply) if turn["role"] == "assistant"), None):
         reason = as_string(next(iter(as_list(_first(attributes, _FINISH))), last.get("finishReason")))
-        annotate(last, finishReason="tool_calls" if reason == "tool_call" else reason or None)
+        set_finish(last, reason)
         annotate(last, model=text_at(attributes, *_MODEL), tokens=tokens)
         _describe(last, span)
     return ModelCall(request.entries, reply, request.setups[0], None if is_agent else span["error"], is_agent)
@@ -141,7 +131,8 @@ def _read_setup(attributes: Json) -> Setup:
     stated = {
         name: value for name in names if (value := attributes.get(f"gen_ai.request.{name}")) is not None
     }
-    setup = setup_from(as_object(parsed(attributes.get("llm.invocation_parameters"))) | stated)
+    invoked = as_object(parsed(attributes.get("llm.invocation_parameters")))
+    setup = setup_from({"model": attributes.get("llm.model_name")} | invoked | stated)
     tools = [parsed(tool.get("tool.json_schema")) for tool in numbered(attributes, "llm.tools")]
     tools = tools or [parsed(tool) for tool in as_list(parsed(attributes.get("gen_ai.tool.definitions")))]
     tools = tools or [

@@ -3,8 +3,10 @@
 from collections import defaultdict
 from typing import Any
 
+from agents.formats.readers.lists import plain_turns, read_conversation
 from agents.formats.readers.otlp.spans import Span
 from agents.formats.readers.values import annotate, parsed, text_at, without
+from agents.formats.readers.wrappers import find, is_message
 from agents.formats.wire import CODECS
 from agents.formats.wire.blocks import Block, Call, Text, blocks_of, media_part, turn_from, unknown_part
 from agents.formats.wire.calls import read_call, read_result
@@ -32,19 +34,35 @@ def numbered(attributes: Json, prefix: str) -> list[Json]:
 
 
 def read_prompt(span: Span, attributes: Json) -> list[Turn]:
-    return _read(
-        attributes, "llm.input_messages", "gen_ai.input.messages", "gen_ai.prompt", "user"
-    ) or _joined(
-        [turn for event in span["events"] for turn in _read_event(event, _EVENT_ROLES.get(event["name"]))]
+    events = (
+        turn for event in span["events"] for turn in _read_event(event, _EVENT_ROLES.get(event["name"]))
+    )
+    return (
+        _read(attributes, "llm.input_messages", "gen_ai.input.messages", "gen_ai.prompt", "user")
+        or _joined(list(events))
+        or _read_value(attributes.get("input.value"), "user")
     )
 
 
 def read_reply(span: Span, attributes: Json) -> list[Turn]:
     choices = [event for event in span["events"] if event["name"] == "gen_ai.choice"]
-    turns = _read(
-        attributes, "llm.output_messages", "gen_ai.output.messages", "gen_ai.completion", "assistant"
+    return (
+        _read(attributes, "llm.output_messages", "gen_ai.output.messages", "gen_ai.completion", "assistant")
+        or [turn for event in choices[:1] for turn in _read_event(event, "assistant")]
+        or _read_value(attributes.get("output.value"), "assistant")
     )
-    return turns or [turn for event in choices[:1] for turn in _read_event(event, "assistant")]
+
+
+def _read_value(value: Any, role: str) -> list[Turn]:
+    """A span that was made by hand may have only the request or response as a whole, or plain text."""
+    if not value or value == "__REDACTED__":
+        return []
+    if not (found := find([whole] if is_message(whole := parsed(value)) else whole)):
+        return [{"role": role, "content": as_string(value)}]
+    read = read_conversation(found[0])
+    turns = plain_turns(read)
+    system = read.setups[0].system
+    return [{"role": "system", "content": system}, *turns] if system and role == "user" else turns
 
 
 def _read(attributes: Json, openinference: str, current: str, older: str, role: str) -> list[Turn]:

@@ -13,16 +13,16 @@ def gathered(
     source: Source,
     items_in: Callable[[Any], list[_Item] | None],
     trace_of: Callable[[_Item], str],
-    conversation_of: Callable[[_Item], str | None],
+    ties_of: Callable[[_Item], list[str]],
 ) -> Iterator[list[_Item]]:
-    """Groups of traces that share a conversation. `items_in` gives None for a record of another kind."""
+    """Groups of traces that share a tie. `items_in` gives None for a record of another kind."""
     links: dict[str, str] = {}
     last_lines: dict[str, int] = {}
     for record in source.preview():
         for item in items_in(record) or ():
             last_lines[trace_of(item)] = source.line
-            if conversation := conversation_of(item):
-                links[_root(links, trace_of(item))] = _root(links, f"conversation {conversation}")
+            for tie in ties_of(item):
+                links[_root(links, trace_of(item))] = _root(links, f"tie {tie}")
     ends: dict[str, int] = defaultdict(int)
     for trace, line in last_lines.items():
         group = _root(links, trace)

@@ -14,6 +14,7 @@ class ModelCall:
     reply: list[Turn]
     setup: Setup = field(default_factory=Setup)
     error: str | None = None
+    response: str | None = None  # The same wherever one response was traced.
     is_agent: bool = False  # An agent's overall input and output, of use only where no model call was traced.
 
 
@@ -47,7 +48,14 @@ def arrange(steps: Iterable[Step]) -> list[Step]:
     for step in steps:
         traces[step.trace][step.id] = step
     ordered = [step for trace in traces.values() for step in _arrange_trace(trace)]
-    return sorted(ordered, key=lambda step: (step.start, step.trace))
+    told = {_response_of(step) for step in ordered if _has_text(step)} - {None}
+    once = (step for step in ordered if _has_text(step) or _response_of(step) not in told)
+    return sorted(once, key=lambda step: (step.start, step.trace))
+
+
+def _response_of(step: Step) -> str | None:
+    """An SDK may trace a call without its text, apart from the instrumentation that has it."""
+    return step.work.response if isinstance(step.work, ModelCall) and not step.work.is_agent else None
 
 
 def _arrange_trace(steps: dict[str, Step]) -> list[Step]:
