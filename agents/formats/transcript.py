@@ -33,5 +33,6 @@ class Transcript:
     parent_call: str | None = None  # A subagent: the id of the call that started it.
     subagents: dict[int, str] = field(default_factory=dict)  # By a result's index: its subagent's key.
     raw: dict[str, Any] = field(default_factory=dict)  # Recorded facts that belong to no turn.
+    exported: dict[str, Any] = field(default_factory=dict)  # A Venue export's agentId, config and supplied.
     warnings: list[str] = field(default_factory=list)
     last: bool = True  # No further stretch of this session follows.

@@ -54,7 +54,7 @@ def fork(source: Session, changes: Changes, title: str | None = None) -> Session
         parent_index=changes.first,
     )
     sessions.rewrite(made, pieces, opening_known=_keeps_opening(source, changes))
-    carried = source.notes.filter(key__in=(*notes.SETUP, notes.INFERRED), index__lte=changes.at)
+    carried = source.notes.filter(key__in=(*notes.SETUP, notes.INFERRED, notes.SUPPLIED), index__lte=changes.at)
     _put_notes(made, list(carried.order_by("index")), changes)
     return made
 

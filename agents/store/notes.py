@@ -7,6 +7,10 @@ from agents.models import Note, Session
 
 SETUP = ("system", "tools", "settings")
 INFERRED = "inferred"  # Tool definitions guessed from the calls, where the source recorded none.
+SUPPLIED = "supplied"  # By each part of the setup that the owner gave: where they took it from.
+RAW = "raw"  # What a source recorded that belongs to no turn, and its lines that could not be read.
+WARNINGS = "warnings"  # What was amiss in the source.
+CONFIG = "config"  # The agent's config in an imported export. It is shown, and never acted on.
 
 
 def get(session: Session, key: str, at: int | None = None) -> Any:

@@ -13,7 +13,7 @@ from agents.errors import NotFound, Refused
 from agents.harness.turns import Turn, is_record
 from agents.harness.world import now_ms
 from agents.models import Agent, Entry, Loan, Session
-from agents.store import tally
+from agents.store import bulk, tally
 from agents.store.entries import row_for
 from agents.store.history import LOG_SIZE, History, history_of
 
@@ -37,6 +37,29 @@ def find(agent: Agent, session_id: str) -> Session | None:
 
 def create(agent: Agent, **fields: Any) -> Session:
     return Session.objects.create(agent=agent, **fields)
+
+
+def create_many(drafts: Sequence[tuple[Session, Sequence[Turn]]]) -> None:
+    """Save one agent's new sessions with their entries, faster than one by one. Call it in a transaction."""
+    made = [session for session, _ in drafts]
+    rows = [[row_for(*item) for item in _numbered(entries, 0, 0).items()] for _, entries in drafts]
+    for (session, entries), own in zip(drafts, rows, strict=True):
+        session.written, session.opening = len(own), tally.opening(entries)
+        tally.count(session, ((row.kind, row.failed, row.usage) for row in own))
+    bulk.insert(made)
+    found = Session.objects.filter(agent=made[0].agent, sid__in=[session.sid for session in made])
+    logs = dict(found.values_list("sid", "pk"))
+    for session, own in zip(made, rows, strict=True):
+        session.pk, session._state.adding = logs[session.sid], False
+        first = session.pk * LOG_SIZE
+        session.spans = History.of([(first, first + len(own))]).spans
+        for row in own:
+            row.id += first
+    bulk.update(made, ["spans"])
+    bulk.insert([row for own in rows for row in own])
+    for session, entries in drafts:
+        _announce(session, _numbered(entries, session.pk * LOG_SIZE, 0))
+    changed.send(made[-1])  # Whoever watches the agent's list needs only one nudge.
 
 
 @contextmanager
@@ -92,15 +115,26 @@ def rename(session: Session, title: str | None) -> None:
 
 def _write(session: Session, entries: Sequence[Turn], turns_before: int) -> tuple[History, list[Entry]]:
     first = session.pk * LOG_SIZE + session.written
+    stored = _numbered(entries, first, turns_before)
+    rows = [row_for(entry_id, entry) for entry_id, entry in stored.items()]
+    bulk.insert(rows)
+    session.written += len(rows)
+    _announce(session, stored)
+    return History.of([(first, first + len(rows))]), rows
+
+
+def _numbered(entries: Sequence[Turn], first: int, turns_before: int) -> dict[int, Turn]:
     stored: dict[int, Turn] = {}
     for entry_id, entry in enumerate(entries, first):
         stored[entry_id] = {**entry, "turns": turns_before} if is_record(entry) else entry
         turns_before += not is_record(entry)
-    rows = Entry.objects.bulk_create(row_for(entry_id, entry) for entry_id, entry in stored.items())
-    session.written += len(rows)
-    tally.close_blocks(first, first + len(rows))
+    return stored
+
+
+def _announce(session: Session, stored: dict[int, Turn]) -> None:
+    end = session.pk * LOG_SIZE + session.written
+    tally.close_blocks(end - len(stored), end)
     wrote.send(session, entries=stored)
-    return History.of([(first, first + len(rows))]), rows
 
 
 def _save(session: Session) -> None:

@@ -41,8 +41,8 @@ def kinds(history: History) -> str:
 
 def close_blocks(first: int, end: int) -> None:
     """Count the blocks that were filled by writing the entries with those ids."""
-    starts = range(first - first % BLOCK, end - BLOCK + 1, BLOCK)
-    Tally.objects.bulk_create(_read(start, start + BLOCK) for start in starts)
+    if starts := range(first - first % BLOCK, end - BLOCK + 1, BLOCK):
+        Tally.objects.bulk_create(_read(start, start + BLOCK) for start in starts)
 
 
 def forget(first: int, end: int) -> None:

@@ -51,8 +51,11 @@ def _read_export(export: Json) -> Transcript:
     transcript.title = _field(session, "title", str)
     transcript.program = _field(session, "program", str)
     transcript.raw = _field(session, "raw", dict) or {}
-    if config := object_at(export, "agent", "config"):
-        transcript.raw.setdefault("config", config)  # For display: a file gains no power.
+    transcript.exported = {
+        "agentId": text_at(export.get("agent"), "agentId"),
+        "config": object_at(export, "agent", "config"),  # For display: a file gains no power.
+        "supplied": {key: how for key in vars(Setup()) if (how := text_at(session.get("supplied"), key))},
+    }
     own_id = text_at(session, "sessionId")
     transcript.key = f"venue:{own_id}" if own_id else content_key(transcript, None)
     return transcript
