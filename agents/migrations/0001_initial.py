@@ -71,65 +71,6 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name="Process",
-            fields=[
-                ("name", models.TextField(primary_key=True, serialize=False)),
-                ("renewed", models.BigIntegerField()),
-                ("takes_cycles", models.BooleanField()),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Sent",
-            fields=[
-                ("id", models.BigAutoField(primary_key=True, serialize=False)),
-                ("log", models.BigIntegerField(db_index=True)),
-                ("index", models.IntegerField()),
-                ("reply", models.BigIntegerField(null=True)),
-                ("format", models.TextField()),
-                ("turns", agents.models.fields.JsonText()),
-                ("pieces", agents.models.fields.JsonText()),
-                ("added", models.BinaryField()),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Tally",
-            fields=[
-                ("id", models.BigIntegerField(primary_key=True, serialize=False)),
-                ("kinds", models.TextField()),
-                ("failures", models.IntegerField()),
-                ("usage", agents.models.fields.JsonText()),
-            ],
-        ),
-        migrations.CreateModel(
-            name="User",
-            fields=[
-                ("name", models.TextField(primary_key=True, serialize=False)),
-                ("token_hash", models.TextField(null=True, unique=True)),
-                ("created", models.BigIntegerField(default=agents.harness.world.now_ms)),
-            ],
-        ),
-        migrations.CreateModel(
-            name="ProxyKey",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("digest", models.TextField(unique=True)),
-                ("created", models.BigIntegerField(default=agents.harness.world.now_ms)),
-                (
-                    "agent",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="proxy_keys",
-                        to="agents.agent",
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
             name="Session",
             fields=[
                 (
@@ -173,6 +114,87 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.SET_NULL,
                         related_name="children",
                         to="agents.session",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Process",
+            fields=[
+                ("name", models.TextField(primary_key=True, serialize=False)),
+                ("renewed", models.BigIntegerField()),
+                ("takes_cycles", models.BooleanField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Sent",
+            fields=[
+                ("id", models.BigAutoField(primary_key=True, serialize=False)),
+                ("log", models.BigIntegerField(db_index=True)),
+                ("index", models.IntegerField()),
+                ("reply", models.BigIntegerField(null=True)),
+                ("format", models.TextField()),
+                ("turns", agents.models.fields.JsonText()),
+                ("pieces", agents.models.fields.JsonText()),
+                ("added", models.BinaryField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Tally",
+            fields=[
+                ("id", models.BigIntegerField(primary_key=True, serialize=False)),
+                ("kinds", models.TextField()),
+                ("failures", models.IntegerField()),
+                ("usage", agents.models.fields.JsonText()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="User",
+            fields=[
+                ("name", models.TextField(primary_key=True, serialize=False)),
+                ("token_hash", models.TextField(null=True, unique=True)),
+                ("created", models.BigIntegerField(default=agents.harness.world.now_ms)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Bundle",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("updated", models.BigIntegerField(default=agents.harness.world.now_ms)),
+                ("keys", agents.models.fields.JsonText(null=True)),
+                ("spans", models.BinaryField()),
+                ("agent", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to="agents.agent")),
+            ],
+        ),
+        migrations.CreateModel(
+            name="BundleName",
+            fields=[
+                ("name", models.TextField(primary_key=True, serialize=False)),
+                (
+                    "bundle",
+                    models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to="agents.bundle"),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Delivery",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("spans", models.BinaryField()),
+                (
+                    "agent",
+                    models.ForeignKey(
+                        db_index=False, on_delete=django.db.models.deletion.CASCADE, to="agents.agent"
                     ),
                 ),
             ],
@@ -268,6 +290,27 @@ class Migration(migrations.Migration):
             field=models.ForeignKey(
                 db_index=False, on_delete=django.db.models.deletion.CASCADE, to="agents.session"
             ),
+        ),
+        migrations.CreateModel(
+            name="ProxyKey",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("digest", models.TextField(unique=True)),
+                ("created", models.BigIntegerField(default=agents.harness.world.now_ms)),
+                (
+                    "agent",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="proxy_keys",
+                        to="agents.agent",
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="Job",
@@ -373,6 +416,37 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="Origin",
+            fields=[
+                (
+                    "session",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        serialize=False,
+                        to="agents.session",
+                    ),
+                ),
+                ("key", models.TextField(db_index=True)),
+                ("parent_key", models.TextField(null=True)),
+                ("family", models.TextField(default="")),
+                ("title", models.TextField(null=True)),
+                ("facts", models.TextField(default="")),
+                ("links", agents.models.fields.JsonText(null=True)),
+                ("spans", agents.models.fields.JsonText(default=list)),
+                ("marks", models.BinaryField(default=b"")),
+            ],
+            options={
+                "indexes": [
+                    models.Index(
+                        condition=models.Q(("parent_key__isnull", False)),
+                        fields=["parent_key"],
+                        name="origin_parent",
+                    )
+                ],
+            },
         ),
         migrations.AddIndex(
             model_name="session",
