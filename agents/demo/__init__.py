@@ -6,6 +6,7 @@ from agents.demo import coder, planner, support
 from agents.demo.seeding import run
 from agents.models import Agent, Session
 from agents.models.agents import OPERATOR
+from agents.runtime import lifecycle
 from agents.store import agents
 from agents.store.threads import db
 
@@ -21,9 +22,10 @@ class Tip:
 
 
 async def add_missing() -> None:
-    for name, add in _DEMOS.items():
-        if not await db(agents.find, OPERATOR, name):
-            await run("agent/update", agentId=name, state={"tip": await add(name)})
+    if missing := [name for name in _DEMOS if not await db(agents.find, OPERATOR, name)]:
+        async with lifecycle.command():
+            for name in missing:
+                await run("agent/update", agentId=name, state={"tip": await _DEMOS[name](name)})
 
 
 def tips(owner: str) -> list[Tip]:
