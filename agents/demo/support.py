@@ -94,6 +94,8 @@ def support(request: ModelRequest) -> Turn:
     numbers = re.findall(r"(?:order |w/orders/)(\d{4})", " ".join([*values, *said_by(request, "user")]))
     if "summar" in question.lower():
         return reply(request, _summary(request, values))
+    if "short questions" in question:
+        return reply(request, "\n".join(f"Where is order {number}?" for number in dict.fromkeys(numbers)))
     if not numbers:
         return reply(request, "I can help with that. What is your order number?")
     number = numbers[-1]

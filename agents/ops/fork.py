@@ -23,7 +23,8 @@ from agents.store.history import history_of
 class Edit(Input):
     index: int
     turn: Any = Field(
-        description="The turn to put there, or null to leave it out. For a compaction record: {summary}."
+        description="The turn to put there, or null to leave it out. For a compaction record:"
+        " {summary, kept?}, where `kept` lists earlier turns that stay in the prompt."
     )
 
 
@@ -130,4 +131,10 @@ def _new_summary(source: Session, edit: Edit, name: str) -> Turn:
     record.pop("unreadable", None)
     record.pop("raw", None)
     record["summary"] = summary
+    if (kept := edit.turn.get("kept")) is not None:
+        earlier = isinstance(kept, list) and all(type(i) is int and 0 <= i < edit.index for i in kept)
+        if not earlier or set(kept) & set(source.records):
+            field = name.removesuffix("summary") + "kept"
+            raise Refused(f"{field} must list indexes of turns before {edit.index}", field=field)
+        record["kept"] = sorted(set(kept))
     return record

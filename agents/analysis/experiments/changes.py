@@ -39,7 +39,10 @@ def fix(material: Material, parts: Collection[Part]) -> Fix:
     edits = _edits(material, parts)
     if restored := _restored(material, parts):
         index, record = next(iter(material.visible.items()))
-        edits[index] = {**record, "kept": sorted({*record.get("kept", ()), *restored})}
+        edits[index] = {
+            "summary": record["summary"] or BLANK,
+            "kept": sorted({*record.get("kept", ()), *restored}),
+        }
     settings, config = _settings(material, parts), dict[str, Any]()
     if "system_prompt" in settings:
         config["systemPrompt"] = settings["system_prompt"]
@@ -65,8 +68,9 @@ def _edits(material: Material, parts: Collection[Part]) -> dict[int, Turn | None
 def _restored(material: Material, parts: Collection[Part]) -> dict[int, Turn | None]:
     """A part that is one result of a batch brings back the others blank."""
     archived = [part for part in parts if part.kind == "archived"]
-    whole = {part.key for part in archived}
-    whole |= {index for part in archived for index in part.batch[: None if part.key == part.batch[0] else 1]}
+    whole: set[int] = set()
+    for part in archived:
+        whole.update(part.batch if part.key in part.batch[:1] else (*part.batch[:1], part.key))
     indexes = whole | {index for part in archived for index in part.batch}
     archive = material.archive
     return {i: archive[i] if i in whole else _shortened(archive[i], [None]) for i in indexes}
@@ -110,8 +114,9 @@ def _tools_config(profile: Profile, tools: list[Tool]) -> dict[str, Any]:
     config = profile.config
     controls = [entry.operation for entry in config.tools if entry.operation in config.flavour.controls]
     live = [
-        {"operation": tool.operation, "name": tool.name, "description": tool.definition["description"]}
+        {"operation": tool.operation, "name": tool.name, "description": own}
         for tool in tools
+        for own in [tool.definition["description"].removeprefix(f"Operation: {tool.operation}\n\n")]
         if tool.source != "recorded"
     ]
     changed: dict[str, Any] = {"tools": [*controls, *live]} if config.tools else {}

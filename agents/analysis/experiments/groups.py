@@ -29,7 +29,7 @@ def grouped(replies: Mapping[int, Turn]) -> list[Group]:
     for (tools, cut_off), members in _partition(replies, lambda number: _action(replies[number])):
         forms: list[Form] = [
             {**rate(len(same), len(replies)), "replies": same}
-            for _, same in _partition(members, lambda number: _form(replies[number]))
+            for _, same in _partition(members, lambda number: form_of(replies[number]))
         ]
         group: Group = {"tools": list(tools), **rate(len(members), len(replies)), "forms": forms}
         if cut_off:
@@ -50,6 +50,6 @@ def _action(reply: Turn) -> tuple[tuple[str, ...], bool]:
     return tuple(names), reply.get("finishReason") == "length"
 
 
-def _form(reply: Turn) -> Hashable:
+def form_of(reply: Turn) -> Hashable:
     calls = sorted(jsontext.canonical([c["name"], c["arguments"]]) for c in reply.get("toolCalls", ()))
     return tuple(calls) or " ".join(text_of(reply).casefold().split()).rstrip(".!")
