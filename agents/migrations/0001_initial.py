@@ -97,6 +97,7 @@ class Migration(migrations.Migration):
                 ("unanswered", models.IntegerField(default=0)),
                 ("opening", agents.models.fields.Label(null=True)),
                 ("usage", agents.models.fields.JsonText(default=dict)),
+                ("total_tokens", models.BigIntegerField(default=0)),
                 ("side_usage", agents.models.fields.JsonText(default=dict)),
                 (
                     "agent",

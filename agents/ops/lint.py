@@ -1,20 +1,42 @@
-"""Will this provider accept this history, and a fork that it would."""
+"""What is wrong with a session: by a provider's rules, and to a person's eye. And a fork that mends it."""
 
+from collections.abc import Iterator
+from itertools import chain
+
+from pydantic import Field
 from typing_extensions import TypedDict
 
+from agents import jsontext
 from agents.analysis import lint as rules
+from agents.analysis.arguments import misfits
+from agents.analysis.findings import CHECKS, Finding
+from agents.errors import Refused
+from agents.formats.transcript import Setup
+from agents.harness.flavours import RECORDED
 from agents.harness.turns import Turn
 from agents.models import Session
+from agents.ops.compaction import dropped_by
+from agents.ops.fork import Forked
 from agents.ops.shapes import Provider, SessionInput
-from agents.runtime.authority import READ
+from agents.runtime.authority import READ, WRITE
 from agents.runtime.call import Call
 from agents.runtime.registry import operation
-from agents.store import notes
-from agents.store.history import visible, visible_indexes
+from agents.runtime.setups import likely_provider, setup_at
+from agents.store import derived, forks, notes, sessions
+from agents.store.history import history_of, visible, visible_indexes
+from agents.store.threads import db
+
+_LISTED = 200
+_OF_A_RULE = 5
 
 
 class LintInput(SessionInput):
     provider: Provider
+
+
+class FindingsInput(SessionInput):
+    provider: Provider | None = Field(None, description="Whose rules to apply. Default: the likeliest.")
+    rule: str | None = Field(None, description="List only this rule's findings, up to 200 of them.")
 
 
 class Linted(TypedDict):
@@ -22,14 +44,103 @@ class Linted(TypedDict):
     total: int
 
 
+class Findings(TypedDict):
+    provider: str
+    findings: list[Finding]
+    counts: dict[str, int]
+
+
 @operation("v/ops/session/lint", "Lint a session", READ, state="any", read_only=True)
 def lint(call: Call, args: LintInput) -> Linted:
     """Check the turns in a session's prompt against a provider's rules. Each problem has the index of its
     turn and the source of its rule. The first 200 are listed."""
-    problems = rules.lint(_in_prompt(call.session), notes.setup_at(call.session), args.provider)
-    return {"problems": problems[:200], "total": len(problems)}
+    problems = _problems(call.session, args.provider)
+    return {"problems": problems[:_LISTED], "total": len(problems)}
+
+
+@operation("v/ops/session/repair", "Repair a session in a fork", WRITE)
+def repair(call: Call, args: LintInput) -> Forked:
+    """Make a fork in which everything that session/lint reports for this provider is mended."""
+    source = call.session
+    with sessions.locked(source):
+        mended = rules.repair_edits(_in_prompt(source), notes.setup_at(source), args.provider)
+        if not (mended.edits or mended.insertions or mended.tools is not None):
+            raise Refused(f"Nothing in this session needs repair for {args.provider}", field="provider")
+        edits = {edit["index"]: edit["turn"] for edit in mended.edits}
+        made = forks.fork(source, forks.Changes(source.size, edits, mended.insertions))
+        if mended.tools is not None:
+            notes.put(made, "tools", mended.tools, made.size)
+    return {"agentId": call.agent.name, "sessionId": made.sid}
+
+
+@operation("v/ops/session/findings", "List a session's findings", READ, read_only=True)
+async def findings(call: Call, args: FindingsInput) -> Findings:
+    """What to look at first: runs of failures, a call repeated, arguments that break a tool's schema, a
+    result that swamps the context, cut-off replies, cache misses, what a summary dropped, and whatever the
+    provider would refuse. Those last have a `source`, and session/repair mends them.
+
+    The newest five of each rule are listed, and `counts` counts them all."""
+    session, setup = call.session, await setup_at(call)
+    key = ("findings", args.provider, hash(repr(setup)))
+    provider, found = await db(
+        derived.remembered, session, history_of(session), key, lambda: _findings(call, setup, args.provider)
+    )
+    by_rule: dict[str, list[Finding]] = {}
+    for finding in found:
+        by_rule.setdefault(finding["rule"], []).append(finding)
+    listed = (
+        by_rule.get(args.rule, [])[-_LISTED:]
+        if args.rule
+        else [f for each in by_rule.values() for f in each[-_OF_A_RULE:]]
+    )
+    return {
+        "provider": provider,
+        "findings": listed,
+        "counts": {rule: len(each) for rule, each in by_rule.items()},
+    }
+
+
+def _findings(call: Call, setup: Setup, provider: str | None) -> tuple[str, list[Finding]]:
+    session = call.session
+    turns = derived.facts(session)
+    provider = provider or likely_provider(setup, " ".join(session.usage), session.program)
+    found = [finding for check in CHECKS for finding in check(turns)]
+    found += _bad_arguments(call, setup)
+    found += _lossy_summaries(session)
+    found += [{**problem} for problem in _problems(session, provider)]
+    return provider, found
+
+
+def _bad_arguments(call: Call, setup: Setup) -> Iterator[Finding]:
+    """Each reply is held to the tools that it was offered."""
+    session = call.session
+    offers = {0: setup.tools}
+    if call.agent.settings.flavour is RECORDED:
+        offers = dict(session.notes.filter(key="tools").order_by("index").values_list("index", "value"))
+    for (start, tools), end in zip(offers.items(), [*offers, session.size][1:], strict=True):
+        if tools:
+            rows = enumerate(history_of(session)[start:end].columns("calls", "body"), start)
+            yield from misfits(
+                ((index, jsontext.loads(body)) for index, (calls, body) in rows if calls), tools
+            )
+
+
+def _lossy_summaries(session: Session) -> Iterator[Finding]:
+    for index in session.records:
+        # Small numbers go missing from every summary.
+        if lost := [item["text"] for item in dropped_by(session, index) if item["kind"] != "number"]:
+            more = f" and {len(lost) - 2:,} more" if len(lost) > 2 else ""
+            message = f"The summary drops {', '.join(lost[:2])}{more} from the user's messages."
+            yield {"index": index, "rule": "summary-drops", "message": message}
+
+
+def _problems(session: Session, provider: str) -> list[rules.Problem]:
+    setup = notes.setup_at(session)
+    key = ("lint", provider, hash(repr(setup)))
+    return derived.remembered(
+        session, history_of(session), key, lambda: rules.lint(_in_prompt(session), setup, provider)
+    )
 
 
 def _in_prompt(session: Session) -> list[tuple[int, Turn]]:
-    indexes = (index for part in visible_indexes(session) for index in part)
-    return list(zip(indexes, visible(session).entries(), strict=True))
+    return list(zip(chain(*visible_indexes(session)), visible(session).entries(), strict=True))

@@ -31,7 +31,11 @@ class Stage:
 
 
 async def set_stage(
-    agent: Agent, session: Session | None, at: int | None = None, change: dict[str, Any] | None = None
+    agent: Agent,
+    session: Session | None,
+    at: int | None = None,
+    change: dict[str, Any] | None = None,
+    with_turns: bool = True,
 ) -> Stage:
     """`change` is merged over the agent's config, for this stage alone."""
     size = session.size if session else 0
@@ -41,15 +45,15 @@ async def set_stage(
     tools, unavailable = await resolve_tools(agent.owner_id, config)
     session_id = session.sid if session else None
     profile = Profile(config, agent.identity.did, operator.settings().name, tools, unavailable, session_id)
-    return await db(_load, agent, session, size if at is None else at, profile)
+    return await db(_load, agent, session, size if at is None else at, profile, with_turns)
 
 
-def _load(agent: Agent, session: Session | None, at: int, profile: Profile) -> Stage:
+def _load(agent: Agent, session: Session | None, at: int, profile: Profile, with_turns: bool) -> Stage:
     identity = None if profile.config.flavour is RECORDED else agent.identity
     if identity is None:
         profile = _as_recorded(profile, session, at)
-    if session is None:
-        return Stage(agent, None, 0, profile, History(), Conversation(identity))
+    if session is None or not with_turns:
+        return Stage(agent, session, at, profile, History(), Conversation(identity))
     history = visible(session, at)
     return Stage(agent, session, at, profile, history, conversations.load(session, history, identity))
 

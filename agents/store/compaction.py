@@ -1,13 +1,14 @@
 """Compaction appends one record. What it replaced simply stays before it, and leaves the prompt."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 from agents.errors import Conflict, Refused
 from agents.harness.turns import Turn
 from agents.harness.world import now_ms
 from agents.models import Session
-from agents.store import forks, sessions
-from agents.store.history import visible
+from agents.store import batches, forks, sessions
+from agents.store.history import visible, visible_indexes
 
 
 def require_idle(session: Session) -> None:
@@ -39,3 +40,11 @@ def undo(session: Session) -> int:
     before = len(visible(session)) - 1
     forks.remove_entry(session, session.records[-1])
     return len(visible(session)) - bool(session.records) - before
+
+
+def last_turns(session: Session, count: int) -> list[int]:
+    """The indexes of the last turns in the prompt, and of any that share a batch of calls with them."""
+    shown = list(chain(*visible_indexes(session)))[bool(session.records) :]
+    cut = max(len(shown) - count, 0)
+    batch = batches.around(visible(session)[bool(session.records) :], cut)
+    return shown[batch.start if batch else cut :]

@@ -8,6 +8,7 @@ from typing import Any
 from django.db.models.functions import Coalesce
 
 from agents import jsontext
+from agents.analysis.lines import Line, line
 from agents.harness.turns import ToolCall, Turn, is_record, text_of
 from agents.models import Entry
 from agents.store.history import History
@@ -44,6 +45,11 @@ def previews(history: History, start: int, end: int) -> Iterator[Preview]:
     rows = history[start:end].columns("id", "size", Coalesce("brief", "body"))
     for index, (entry_id, size, text) in enumerate(rows, start):
         yield Preview(index, entry_id, jsontext.loads(text), size, size > _LARGE)
+
+
+def preview_line(preview: Preview, length: int, index: int) -> Line:
+    shown = line(preview.turn, length, index)
+    return {**shown, "characters": preview.size} if preview.clipped else shown
 
 
 def kind_of(entry: Turn) -> str:

@@ -56,6 +56,15 @@ class History:
             before += end - first
         return None
 
+    def shared_with(self, other: "History") -> int:
+        """How many entries at the start are the very same ones."""
+        count = 0
+        for (first, end), (other_first, other_end) in zip(self.spans, other.spans, strict=False):
+            count += min(end, other_end) - first if first == other_first else 0
+            if (first, end) != (other_first, other_end):
+                break
+        return count
+
     def columns(self, *fields: Any) -> Iterator[tuple[Any, ...]]:
         """Those columns of every entry, in order, read in batches."""
         for first, end in self.spans:

@@ -9,7 +9,7 @@ from agents.models import Session
 from agents.models.tallies import Tally
 from agents.store.history import History, history_of
 
-FIELDS = ["size", "records", "failures", "readable", "unanswered", "opening", "usage"]
+FIELDS = ["size", "records", "failures", "readable", "unanswered", "opening", "usage", "total_tokens"]
 TITLE_LENGTH = 120
 BLOCK = 128
 
@@ -104,5 +104,8 @@ def _add(session: Session, tallies: list[Tally]) -> str:
     session.readable += answered.count("u") + answered.count("ua")
     session.unanswered = len(dialogue) - len(answered)
     session.failures += sum(tally.failures for tally in tallies)
-    session.usage = _by_model(item for each in (session, *tallies) for item in each.usage.items())
+    usages = [session.usage, *(tally.usage for tally in tallies)]
+    session.usage = _by_model(item for usage in usages for item in usage.items())
+    spent = sum_tokens(session.usage.values()) or {}
+    session.total_tokens = min(max(spent.get("total", 0), 0), 2**63 - 1)
     return letters
