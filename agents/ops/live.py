@@ -103,7 +103,7 @@ def message(call: Call, args: MessageInput) -> Delivered:
     state="awake",
     job=True,
     accept=_accept_task,
-    example={"agentId": "planner", "input": "Plan a weekend in Oban."},
+    example={"agentId": "planner", "input": "Can release 2.3 ship?"},
 )
 async def request(call: Call, args: RequestInput) -> TaskState:
     """Give the agent a task, and wait a while for its result. The job is the task: if it is not done in
