@@ -60,7 +60,7 @@ def read(source: Source) -> Iterator[Transcript]:
     keys = Keys()
     for conversation in merged(_conversations(source)):
         transcript = read_conversation(conversation)
-        transcript.key = keys.distinct(content_key(transcript, conversation.own_id()))
+        transcript.key = keys.distinct(content_key(transcript, conversation.own_id))
         yield transcript
 
 

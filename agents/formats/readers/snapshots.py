@@ -31,11 +31,11 @@ def merged(conversations: Iterable[Conversation]) -> Iterator[Conversation]:
 def _added(held: Conversation, latest: list[Any], snapshot: Conversation) -> list[Any] | None:
     """What a snapshot adds to a thread, or None if it belongs to another."""
     messages = snapshot.messages
-    if not messages or not latest or snapshot.response or held.own_id() != snapshot.own_id():
+    if not messages or not latest or snapshot.response or held.own_id != snapshot.own_id:
         return None
     if _is_update(snapshot) and langchain.recognises(held):
         return messages
-    if held.own_id() is None and _id_of(messages[0]) is None:
+    if held.own_id is None and _id_of(messages[0]) is None:
         return None
     shared = min(len(latest), len(messages))
     if messages[:shared] == latest[:shared]:

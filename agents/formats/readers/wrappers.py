@@ -1,6 +1,7 @@
 """Finds the lists of messages in a record, however their author wrapped them."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from agents.formats.readers.states import reshaped
@@ -35,6 +36,7 @@ class Conversation:
                 return value
         return None
 
+    @cached_property
     def own_id(self) -> str | None:
         for holder in (self.wrapper, *self.around):
             configured = object_at(holder, "config", "configurable")

@@ -16,32 +16,33 @@ def gathered(
     ties_of: Callable[[_Item], list[str]],
 ) -> Iterator[list[_Item]]:
     """Groups of traces that share a tie. `items_in` gives None for a record of another kind."""
-    links: dict[str, str] = {}
-    last_lines: dict[str, int] = {}
+    # Hashes keep these small. A collision would only have two conversations read together.
+    links: dict[int, int] = {}
+    ends: dict[int, int] = {}  # By group: its last line.
     for record in source.preview():
         for item in items_in(record) or ():
-            last_lines[trace_of(item)] = source.line
+            group = _root(links, hash(trace_of(item)))
             for tie in ties_of(item):
-                links[_root(links, trace_of(item))] = _root(links, f"tie {tie}")
-    ends: dict[str, int] = defaultdict(int)
-    for trace, line in last_lines.items():
-        group = _root(links, trace)
-        ends[group] = max(ends[group], line)
+                earlier = _root(links, links.setdefault(hash((tie,)), group))
+                if earlier != group:
+                    ends.pop(group, None)
+                    links[group], group = earlier, earlier
+            ends[group] = source.line
 
-    held: dict[str, list[_Item]] = defaultdict(list)
+    held: dict[int, list[_Item]] = defaultdict(list)
     for record in source.records():
         items = items_in(record)
         if items is None:
             source.set_aside("it is not part of a trace")
             continue
-        groups = [_root(links, trace_of(item)) for item in items]
+        groups = [_root(links, hash(trace_of(item))) for item in items]
         for group, item in zip(groups, items, strict=True):
             held[group].append(item)
-        yield from (held.pop(group) for group in dict.fromkeys(groups) if ends[group] == source.line)
+        yield from (held.pop(group) for group in dict.fromkeys(groups) if ends.get(group) == source.line)
     yield from held.values()
 
 
-def _root(links: dict[str, str], name: str) -> str:
+def _root(links: dict[int, int], name: int) -> int:
     while (parent := links.get(name, name)) != name:
         links[name] = links.get(parent, parent)
         name = parent
