@@ -1,0 +1,115 @@
+import random
+
+import pytest
+from google.protobuf.json_format import MessageToDict
+from opentelemetry.exporter.otlp.proto.common.trace_encoder import encode_spans
+from opentelemetry.sdk.trace import TracerProvider
+from opentelemetry.sdk.trace.export import SimpleSpanProcessor
+from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
+
+from agents.errors import Refused
+from agents.formats.readers import otlp
+from tests.formats.readers import logs
+from tests.formats.readers.files import document, lines, said, session, sessions, usage
+from tests.formats.readers.logs import GENAI, TOLD, agent_spans, chat_messages, genai, span, traces
+
+MESSAGES = chat_messages()
+
+
+def test_spans_may_come_in_any_order_and_twice():
+    spans, chance = agent_spans(), random.Random(0)
+    expected = otlp.transcripts_of(otlp.spans_of(traces(*spans)))
+    assert said(expected[0]) == TOLD
+    for _ in range(20):
+        mixed = chance.sample(spans * 2, 8)
+        assert otlp.transcripts_of(otlp.spans_of(traces(*mixed))) == expected
+        assert sessions(lines(*map(traces, mixed))) == expected
+
+
+def test_what_the_real_sdk_exports_reads_alike_as_protobuf_json_and_console_output():
+    exporter, provider = InMemorySpanExporter(), TracerProvider()
+    provider.add_span_processor(SimpleSpanProcessor(exporter))
+    tracer = provider.get_tracer("test")
+    with tracer.start_as_current_span("run"):
+        for size in (2, 4):
+            tracer.start_span("chat", attributes=genai(MESSAGES[:size], MESSAGES[size])).end()
+    spans = exporter.get_finished_spans()
+    request = encode_spans(spans)
+    (received,) = otlp.transcripts_of(otlp.spans_of_protobuf(request.SerializeToString()))
+    printed = session("\n".join(each.to_json() for each in spans).encode())
+    assert session(document(MessageToDict(request))) == received
+    assert (said(printed), usage(printed), printed.key) == (TOLD, logs.TWICE, received.key)
+    assert said(received) == TOLD
+
+
+def test_bytes_that_are_no_protobuf_are_refused():
+    with pytest.raises(Refused, match="not an OTLP trace request"):
+        otlp.spans_of_protobuf(b"\xff\xff\xff")
+
+
+def test_calls_with_no_span_around_them_are_one_conversation():
+    calls = [traces(span(size, genai(MESSAGES[:size], MESSAGES[size]), trace=size)) for size in (2, 4)]
+    assert said(session(lines(*calls))) == TOLD
+
+
+def test_a_conversation_id_joins_traces_whose_provider_kept_the_history():
+    named = {"gen_ai.conversation.id": "talk"}
+    calls = [
+        span(n, genai([{"role": "user", "content": str(n)}], MESSAGES[4]) | named, trace=n) for n in (1, 2)
+    ]
+    read = session(lines(*map(traces, calls)))
+    assert (read.key, said(read)) == ("talk", ["user: 1", TOLD[3], "user: 2", TOLD[3]])
+
+
+@pytest.mark.parametrize("place", [{"parent": 1}, {"trace": 2}], ids=["nested", "apart"])
+def test_a_call_that_two_tracers_saw_counts_once(place):
+    response = {"gen_ai.response.id": "msg_1"}
+    spans = [span(2, GENAI | response, **place), span(1, genai(MESSAGES[:2], MESSAGES[4]) | response)]
+    read = session(lines(*map(traces, spans)))
+    assert (said(read), usage(read)) == ([TOLD[0], TOLD[3]], logs.TOKENS)
+
+
+def test_an_agent_that_runs_inside_a_tool_is_its_subagent():
+    inner = span(
+        9, genai([{"role": "user", "content": "Dig"}], {"role": "assistant", "content": "noon"}), parent=3
+    )
+    main, subagent = sessions(lines(traces(*agent_spans(), inner)))
+    assert (said(main), said(subagent)) == (TOLD, ["user: Dig", "assistant: noon"])
+    assert (main.subagents, subagent.parent, subagent.parent_call) == ({2: subagent.key}, main.key, "c1")
+
+
+def test_a_tool_span_gives_its_result_a_time_and_an_outcome():
+    spans = agent_spans()
+    spans[2]["status"] = {"code": 2, "message": "no tide"}
+    result = session(lines(traces(*spans))).entries[2]
+    assert (result["isError"], result["ms"], result["ts"]) == (True, 5, logs.MILLISECONDS + 35)
+
+
+def test_messages_are_ordered_by_number_and_not_by_name():
+    prompt = [{"role": "user", "content": str(number)} for number in range(12)]
+    attributes = dict(sorted(logs.openinference(prompt, MESSAGES[4]).items()))
+    assert said(session(lines(traces(span(1, attributes)))))[:12] == [f"user: {n}" for n in range(12)]
+
+
+def test_a_rewritten_history_is_not_passed_off_as_exact():
+    spans = agent_spans()
+    spans[3] = span(4, genai([MESSAGES[0], *MESSAGES[2:4]], MESSAGES[4]), parent=1)
+    read = session(lines(traces(*spans)))
+    assert said(read) == TOLD
+    assert "rewrote the history" in read.warnings[0]
+
+
+def test_a_trace_without_text_says_how_to_get_it():
+    read = session(lines(traces(span(1, GENAI))))
+    assert usage(read) == logs.TOKENS
+    assert "content capture" in read.warnings[0]
+
+
+def test_a_failed_model_call_keeps_its_prompt_and_its_error():
+    attributes = {"gen_ai.operation.name": "chat", "input.value": "Tides?"}
+    read = session(lines(traces(span(1, attributes) | {"status": {"code": 2, "message": "429"}})))
+    assert (said(read), read.warnings) == (["user: Tides?"], ["turn 1: a model call failed: 429"])
+
+
+def test_a_langsmith_root_run_alone_gives_its_messages():
+    assert said(session(lines(logs.langsmith_runs()[0]))) == TOLD
