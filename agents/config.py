@@ -7,7 +7,7 @@ import os
 import tomllib
 from functools import cache
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 import platformdirs
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
@@ -64,6 +64,7 @@ class Limits(_Section):
     import_mb: int = Field(2048, ge=1)
     calls_per_reply: int = Field(256, ge=1)
     concurrent_jobs: int = Field(2000, ge=1)
+    cycles_per_worker: int = Field(1000, ge=1)  # How many a process takes from the queue at once.
     concurrent_model_calls: int = Field(8, ge=1)  # Within one sample or explanation.
     agent_depth: int = Field(4, ge=1)
     sign_in_attempts: int = Field(30, ge=1)  # Bad tokens a minute from one address.
@@ -73,7 +74,7 @@ class Settings(_Section):
     name: str = "Venue"
     default_model: str | None = None  # The `llmOperation` of agents that name none.
     allowed_hosts: list[str] = []
-    providers: dict[str, Provider] = {}
+    providers: dict[Annotated[str, Field(pattern=r"^[A-Za-z0-9_.-]{1,48}$")], Provider] = {}
     mcp: dict[str, ToolServer] = {}
     users: dict[str, Grants] = {}
     http: Http = Http()

@@ -16,6 +16,7 @@ DEBUG = False
 SECRET_KEY = secrets.token_urlsafe(50)  # Django wants one, but Venue signs nothing.
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 VENUE_NO_AUTH = False
+VENUE_RUNS_CYCLES = True
 
 INSTALLED_APPS = ["agents", "ninja"]
 MIDDLEWARE = ["venue.guard.guard"]

@@ -16,11 +16,12 @@ from agents.models.cycles import Cycle, Work
 from agents.runtime import settling
 from agents.runtime.authority import Caller
 from agents.runtime.models import model_for, model_path
-from agents.runtime.recorder import Recorder
+from agents.runtime.recorder import Recorder, Unsaved
 from agents.runtime.settling import Ending
 from agents.runtime.stage import set_stage
 from agents.runtime.toolbox import Toolbox
 from agents.store import cycles, timeline
+from agents.store.faults import Unavailable
 from agents.store.history import history_of
 from agents.store.threads import db
 
@@ -42,6 +43,8 @@ class LiveCycle:
             return ModelFailed(f"Venue stopped {_MOST_CRASHES} times in this cycle, so it was given up")
         try:
             return await self._loop(self.recorder)
+        except (Unsaved, Unavailable):
+            raise
         except (cycles.Lost, NotFound):
             return Refused("Stopped")
         except Refused as refusal:

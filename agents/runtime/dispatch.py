@@ -6,7 +6,7 @@ import logging
 from contextlib import nullcontext, suppress
 from functools import partial
 
-from django.db import DatabaseError, transaction
+from django.db import transaction
 
 from agents import config
 from agents.errors import NotFound, Refused
@@ -15,9 +15,12 @@ from agents.runtime.cycle import LiveCycle
 from agents.runtime.settling import Ending
 from agents.store import agents, cycles
 from agents.store.events import PROCESS
+from agents.store.faults import Unavailable
 from agents.store.threads import db
 
 logger = logging.getLogger(__name__)
+
+woken: set[int] = set()  # The agents that this process has given work.
 
 _loop: asyncio.AbstractEventLoop | None = None  # Set while this process runs the work that it accepts.
 _drivers: set[asyncio.Task[None]] = set()
@@ -31,6 +34,7 @@ def run_here(yes: bool) -> None:
 
 def wake(agent: Agent) -> None:
     """Open a cycle if the agent is idle and has work. Call it within `agents.locked`."""
+    woken.add(agent.pk)
     loop = _loop if len(_drivers) < config.settings().limits.concurrent_jobs else None
     if (begun := cycles.begin(agent, here=loop is not None)) and loop:
         live = LiveCycle(*begun, resumed=False)
@@ -56,7 +60,6 @@ async def drain() -> None:
 
 async def hand_over() -> None:
     """Leave this process's cycles, as far as they have come, to whichever runs next."""
-    run_here(False)
     for driver in _drivers:
         driver.cancel()
     await drain()
@@ -96,5 +99,5 @@ async def _give_up(cycle_id: int) -> None:
     """As if this process had died, or the agent would stay locked for as long as it lives."""
     while True:
         await asyncio.sleep(1)
-        with suppress(DatabaseError):
+        with suppress(Unavailable):
             return await db(cycles.release, [PROCESS], crashed=True, pk=cycle_id)

@@ -2,53 +2,70 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Callable, Coroutine
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from typing import Any
 
-from agents.runtime import dispatch, execute
+from django.conf import settings
+
+from agents.outbound import toolservers
+from agents.runtime import dispatch, execute, queue
 from agents.store import cycles, events, jobs, leases
+from agents.store.faults import Unavailable
 from agents.store.threads import db
 
 logger = logging.getLogger(__name__)
 
 _SWEEP_S = 2
 
-TakeUp = Callable[[list[int]], Coroutine[Any, Any, None]]
-
 
 @asynccontextmanager
 async def serving() -> AsyncIterator[None]:
-    await db(leases.enlist, takes_cycles=True)
-    dispatch.run_here(True)
-    async with _running(_adopt):
+    """For a server or a worker."""
+    takes_cycles = settings.VENUE_RUNS_CYCLES
+
+    async def share_out() -> None:
+        if (unheld := await db(_unheld)) and takes_cycles:
+            await queue.offer(list(unheld), await db(leases.living))
+
+    await db(leases.enlist, takes_cycles=takes_cycles)
+    await db(_unheld)  # So that the first request already finds the last run's jobs failed.
+    dispatch.run_here(takes_cycles)
+    async with _running(share_out):
         yield
 
 
 @asynccontextmanager
 async def command() -> AsyncIterator[None]:
-    """For a command that runs operations. It leaves cycles to a server if there is one."""
+    """For a command that runs operations. It leaves their cycles to a server or worker, which has the keys
+    and the tool servers. If there is none, it runs them itself and ends only after they have."""
+
+    async def stand_in() -> None:
+        dispatch.run_here(alone := not any((await db(leases.living)).values()))
+        for cycle_id, agent_id in (await db(_unheld)).items() if alone else ():
+            if agent_id in dispatch.woken:
+                await dispatch.adopt(cycle_id)
+
     await db(leases.enlist)
-    dispatch.run_here(not any((await db(leases.living)).values()))
-    async with _running(_adopt):
+    await stand_in()
+    async with _running(stand_in):
         yield
+        await stand_in()
         await dispatch.drain()
 
 
-async def _adopt(cycle_ids: list[int]) -> None:
-    for cycle_id in cycle_ids:
-        asyncio.create_task(dispatch.adopt(cycle_id))
-
-
 @asynccontextmanager
-async def _running(take_up: TakeUp) -> AsyncIterator[None]:
-    duties = [asyncio.create_task(duty) for duty in (events.relay(), _obey(), _sweep(take_up))]
+async def _running(sweep: Callable[[], Awaitable[None]]) -> AsyncIterator[None]:
+    duties = [asyncio.create_task(duty) for duty in (events.relay(), _obey(), _keep_sweeping(sweep))]
     try:
         yield
     finally:
         for duty in duties:
             duty.cancel()
+        dispatch.run_here(False)
+        await queue.close()
         await dispatch.hand_over()
+        await toolservers.stop_all()
 
 
 async def _obey() -> None:
@@ -59,25 +76,28 @@ async def _obey() -> None:
             orders[topic](which)
 
 
-async def _sweep(take_up: TakeUp) -> None:
+async def _keep_sweeping(sweep: Callable[[], Awaitable[None]]) -> None:
+    """At once when a cycle is left for others, and on a timer because the dead say nothing."""
     with events.listening(cycles.UNHELD) as heard:
         while True:
             try:
-                if unheld := await db(_bury_the_dead):
-                    await take_up(unheld)
+                await sweep()
+            except Unavailable as fault:
+                logger.warning("%s", fault)
             except Exception:
-                logger.exception("Could not look for work that other processes have left")
+                logger.exception("Could not take up the work that other processes left")
             with suppress(TimeoutError):
-                await asyncio.wait_for(heard.get(), _SWEEP_S)
+                async with asyncio.timeout(_SWEEP_S):
+                    await heard.get()
             while not heard.empty():
                 heard.get_nowait()
 
 
-def _bury_the_dead() -> list[int]:
-    """Fail their jobs and free their cycles. Returns the cycles that no process holds."""
-    # Holders are read first: a process enlists before it holds anything.
+def _unheld() -> dict[int, int]:
+    """Fail dead processes' jobs and free their cycles. Returns the unheld cycles, each with its agent."""
+    # Holders are read first, because a process enlists before it holds anything.
     holders = set(filter(None, jobs.holders() | cycles.holders()))
     if dead := holders - leases.living().keys():
         jobs.fail_cut(dead)
         cycles.release(dead, crashed=True)
-    return list(cycles.open_cycles().filter(process=None).values_list("pk", flat=True))
+    return dict(cycles.open_cycles().filter(process=None).values_list("pk", "agent"))

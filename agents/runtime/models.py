@@ -1,11 +1,15 @@
 """Finding the model that an agent's config names."""
 
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 from agents import config as operator
 from agents.errors import Forbidden, ModelFailed
+from agents.formats.wire.fields import as_string, kept
 from agents.harness.config import AgentConfig
+from agents.harness.flavours import RECORDED
+from agents.harness.profile import Profile
 from agents.harness.prompt import Prompt
 from agents.harness.request import ModelRequest
 from agents.harness.turns import Turn
@@ -16,6 +20,9 @@ from agents.outbound import providers
 Script = Callable[[ModelRequest], Turn]
 
 SCRIPTS: dict[str, Script] = {}
+
+# How a response's id starts in each format.
+_ID_PREFIXES = {"msg_": "anthropic", "resp_": "openai-responses", "chatcmpl": "openai-chat"}
 
 
 @dataclass(frozen=True)
@@ -49,6 +56,44 @@ class ProviderModel:
 def model_path(config: AgentConfig) -> str | None:
     path = config.llm_operation or operator.settings().default_model
     return path and path.removeprefix("/")
+
+
+def with_model(profile: Profile, messages: Sequence[Turn]) -> Profile:
+    """Settle which provider and model will be asked, so that a preview names the ones that a call would."""
+    config, settings, endpoints = profile.config, profile.settings, providers.endpoints()
+    if config.flavour is RECORDED:
+        reply = next((turn for turn in reversed(messages) if turn.get("model")), Turn())
+        if recorded := settings.get("model") or reply.get("model"):
+            settings = {**settings, "model": recorded}
+        if config.llm_operation is None and (model := config.model or recorded):
+            format_ = _recorded_format(model, reply if model == recorded else {}, settings)
+            if path := _provider_of(model, format_, endpoints):
+                config = config.model_copy(update={"llm_operation": path})
+                return replace(profile, config=config, settings=settings)
+    endpoint = endpoints.get(model_path(config) or "")
+    return replace(
+        profile, settings=settings | ({"model": endpoint.model} if endpoint and endpoint.model else {})
+    )
+
+
+def _recorded_format(model: str, reply: Turn, settings: dict[str, Any]) -> str:
+    response_id = as_string(kept(reply, "response").get("id"))
+    clues = [
+        *(format_ for prefix, format_ in _ID_PREFIXES.items() if response_id.startswith(prefix)),
+        *(["anthropic"] if model.startswith("claude") else []),
+        *(part.get("format") for part in reply.get("parts", ())),
+        *(settings.get("providerOptions", ()) if reply else ()),
+    ]
+    return next((clue for clue in clues if clue in _ID_PREFIXES.values()), "openai-chat")
+
+
+def _provider_of(model: str, format_: str, endpoints: dict[str, providers.Endpoint]) -> str | None:
+    """One that names this model, else the vendor of this format. None leaves it to `default_model`."""
+    named = [path for path, endpoint in endpoints.items() if endpoint.model == model]
+    if named:
+        return min(named, key=lambda path: endpoints[path].format != format_)
+    vendor = providers.VENDORS[format_]
+    return None if endpoints[vendor].lacks_key and operator.settings().default_model else vendor
 
 
 def model_for(owner: str, config: AgentConfig) -> Model:

@@ -12,6 +12,7 @@ from agents.models import Session
 from agents.models.cycles import Cycle, Work
 from agents.runtime.models import ProviderModel
 from agents.store import cycles, events, sent, sessions
+from agents.store.faults import Unavailable
 from agents.store.history import history_of
 from agents.store.threads import db
 
@@ -21,6 +22,10 @@ _SOURCES = {"assistant": "transition", "tool": "tool", "user": "transition"}
 def text_topic(session_id: int) -> str:
     """Says `{index, text}`, the reply so far, as a model writes it. It is heard in this process alone."""
     return f"text/{session_id}"
+
+
+class Unsaved(Exception):
+    """The database failed, which is no fault of the agent's. The cycle resumes from what was stored."""
 
 
 @dataclass
@@ -60,7 +65,7 @@ class Recorder:
                 self.calls[-1].turn = self.waiting[-1]
         self._in_batch = "toolCalls" in entries[-1]
         if self._in_batch:
-            await db(self._save)
+            await self._flush()
 
     def watching(self, model: Model) -> Model:
         if isinstance(model, ProviderModel):
@@ -74,7 +79,7 @@ class Recorder:
 
     async def ask(self, model: Model, prompt: Prompt) -> Turn:
         if self.waiting or any(call.body for call in self.calls):
-            await db(self._save)
+            await self._flush()
         self.first_prompt = self.first_prompt or prompt
         self.calls.append(call := ModelCall())
         self._text = ""
@@ -101,6 +106,12 @@ class Recorder:
             if call.reply and not call.turn and (tokens := call.reply.get("tokens")):
                 model = call.reply.get("model", "")
                 usage[model] = sum_tokens([usage.get(model), tokens])
+
+    async def _flush(self) -> None:
+        try:
+            await db(self._save)
+        except Unavailable as fault:
+            raise Unsaved(fault) from None
 
     def _save(self) -> None:
         with self.lock, sessions.locked(self.session):

@@ -12,6 +12,7 @@ from agents.harness.profile import Profile, Tool
 from agents.harness.world import Harness, Tools
 from agents.models import Agent, Session
 from agents.runtime.catalog import resolve_tools
+from agents.runtime.models import with_model
 from agents.store import conversations, notes
 from agents.store.history import History, visible
 from agents.store.threads import db
@@ -53,9 +54,10 @@ def _load(agent: Agent, session: Session | None, at: int, profile: Profile, with
     if identity is None:
         profile = _as_recorded(profile, session, at)
     if session is None or not with_turns:
-        return Stage(agent, session, at, profile, History(), Conversation(identity))
+        return Stage(agent, session, at, with_model(profile, ()), History(), Conversation(identity))
     history = visible(session, at)
-    return Stage(agent, session, at, profile, history, conversations.load(session, history, identity))
+    conversation = conversations.load(session, history, identity)
+    return Stage(agent, session, at, with_model(profile, conversation.messages), history, conversation)
 
 
 def _as_recorded(profile: Profile, session: Session | None, at: int) -> Profile:

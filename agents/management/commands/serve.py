@@ -1,7 +1,6 @@
 import errno
 import ipaddress
 import socket
-import sys
 from argparse import ArgumentParser
 from typing import Any
 from urllib.parse import urlencode
@@ -11,7 +10,7 @@ from django.conf import settings
 
 from agents import config
 from agents.errors import Refused
-from agents.management.base import VenueCommand
+from agents.management.base import VenueCommand, allow_many_connections
 from agents.runtime.address import announce
 from agents.store import users
 
@@ -27,6 +26,7 @@ class Command(VenueCommand):
         parser.add_argument(
             "--no-auth", action="store_true", help="treat every caller as the owner; loopback only"
         )
+        parser.add_argument("--no-cycles", action="store_true", help="leave live cycles to `venue worker`")
 
     def handle(self, *args: Any, **options: Any) -> None:
         host, no_auth = options["host"], options["no_auth"]
@@ -37,7 +37,8 @@ class Command(VenueCommand):
         name = "localhost" if address.is_unspecified else f"[{host}]" if ":" in host else host
         settings.ALLOWED_HOSTS = [*settings.ALLOWED_HOSTS, name, *config.settings().allowed_hosts]
         settings.VENUE_NO_AUTH = no_auth
-        _allow_many_connections()
+        settings.VENUE_RUNS_CYCLES = not options["no_cycles"]
+        allow_many_connections()
         announce(f"http://{name}:{port}")
 
         query = "" if no_auth else "?" + urlencode({"token": users.owner_token()})
@@ -67,12 +68,3 @@ def _listen(host: str, port: int) -> socket.socket:
                 f"Port {port} is taken. Choose another with --port, or stop what is using it."
             ) from None
         raise Refused(f"Cannot listen on {host}:{port}: {error}. Check --host and --port.") from None
-
-
-def _allow_many_connections() -> None:
-    if sys.platform != "win32":
-        import resource
-
-        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-        wanted = 10_240 if hard == resource.RLIM_INFINITY else hard
-        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))

@@ -15,6 +15,7 @@ _BUILT_IN = (
     ("openai-responses", "openai-responses", "OPENAI"),
     ("anthropic", "anthropic", "ANTHROPIC"),
 )
+VENDORS = {format_: PREFIX + name for name, format_, _ in _BUILT_IN}  # The built-in path for each format.
 
 
 @dataclass(frozen=True)
