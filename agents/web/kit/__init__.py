@@ -1,0 +1,1 @@
+"""What every page is built from: routes, slots, panels, markup, and the parts that several pages share."""

@@ -1,0 +1,125 @@
+"""Untrusted text and JSON as HTML of bounded size."""
+
+import hashlib
+import re
+import threading
+from collections import OrderedDict
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from django.dispatch import receiver
+from django.utils.html import escape
+from django.utils.safestring import SafeString
+
+from agents import jsontext
+from agents.store.erasure import erasing
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+
+ROOM = 20_000  # Characters of one value, where the caller names no other limit.
+_LONGEST_MARKDOWN = 40_000  # Longer text is shown plain, which is far quicker.
+_LONGEST_COLOURED = 8_000
+_CACHED = 2000
+_NODE = 30  # What one member of a tree takes from the room, besides its text.
+_PROSE = re.compile(r"[^\W\d_][\w ,.;:?!'\"()/%$@=+-]*")  # One line that Markdown would leave as it is.
+
+_cache: OrderedDict[bytes, SafeString] = OrderedDict()
+_lock = threading.Lock()
+
+
+def markdown(text: str) -> SafeString:
+    """HTML in the text stays text, and an image is never loaded."""
+    if len(text) > _LONGEST_MARKDOWN or ("_" not in text and _PROSE.fullmatch(text)):
+        return SafeString(f'<p class="plain">{escape(text)}</p>')
+    key = hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=16).digest()
+    html = _cache.get(key) or SafeString(_parser().render(jsontext.printable(text)))
+    with _lock:
+        _cache[key] = html
+        _cache.move_to_end(key)
+        if len(_cache) > _CACHED:
+            _cache.popitem(last=False)
+    return html
+
+
+@receiver(erasing)
+def _forget(**_: Any) -> None:
+    with _lock:
+        _cache.clear()
+
+
+def coloured(code: str, language: str) -> SafeString:
+    from pygments import highlight
+    from pygments.formatters import HtmlFormatter
+    from pygments.lexers import get_lexer_by_name
+
+    if language not in _LANGUAGES or len(code) > _LONGEST_COLOURED:
+        return escape(code)
+    lexer = get_lexer_by_name(language, stripnl=False, ensurenl=False)
+    return SafeString(highlight(code, lexer, HtmlFormatter(nowrap=True, classprefix="t-")).removesuffix("\n"))
+
+
+# Asking Pygments for a name that it lacks makes it search every installed package.
+_LANGUAGES = frozenset(
+    "bash c cpp css diff go html java javascript js json jsx py python ruby rust sh shell sql toml ts tsx"
+    " typescript xml yaml".split()  # noqa: SIM905
+)
+
+
+@cache
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    options = {"html": False, "breaks": True, "highlight": lambda code, name, _: coloured(code, name)}
+    parser = MarkdownIt("commonmark", options).enable(["table", "strikethrough"]).disable("image")
+
+    def link(renderer: Any, tokens: Any, index: int, *rest: Any) -> Any:
+        tokens[index].attrs |= {"rel": "noreferrer nofollow", "target": "_blank"}
+        return renderer.renderToken(tokens, index, *rest)
+
+    parser.add_render_rule("link_open", link)
+    # A turn's headings are no part of the page's outline, and the page allows no style attribute.
+    parser.add_render_rule("heading_open", lambda *_: '<p class="heading">')
+    parser.add_render_rule("heading_close", lambda *_: "</p>")
+    parser.add_render_rule("th_open", lambda *_: "<th>")
+    parser.add_render_rule("td_open", lambda *_: "<td>")
+    return parser
+
+
+class Value:
+    """Text as it is, or JSON as a tree. `cut` says whether some of it did not fit the room."""
+
+    def __init__(self, value: Any, room: int = ROOM) -> None:
+        self.room, self.cut = room, False
+        if isinstance(value, dict | list) and value:
+            self.html = SafeString(f'<div class="tree">{self._members(value, 0)}</div>')
+        else:
+            self.html = SafeString(f'<pre class="text">{self._text(jsontext.as_text(value))}</pre>')
+
+    def _text(self, text: str, least: int = 0) -> str:
+        room = max(self.room, least)
+        self.room -= min(len(text), room)
+        self.cut |= len(text) > room
+        return escape(text[:room]) + ("…" if len(text) > room else "")
+
+    def _members(self, value: dict[str, Any] | list[Any], depth: int) -> str:
+        lines = []
+        for position, (key, member) in enumerate(value.items() if isinstance(value, dict) else enumerate(value)):
+            if self.room <= 0:
+                self.cut = True
+                lines.append(f'<div class="muted">… {len(value) - position:,} more</div>')
+                break
+            self.room -= _NODE
+            lines.append(self._member(f"<b>{self._text(str(key), 80)}</b> ", member, depth))
+        return "".join(lines)
+
+    def _member(self, label: str, member: Any, depth: int) -> str:
+        if isinstance(member, dict | list) and member and depth < 30:
+            size = f"{{{len(member)}}}" if isinstance(member, dict) else f"[{len(member)}]"
+            opened = " open" if depth < 2 and len(member) <= 12 else ""
+            inner = self._members(member, depth + 1)
+            return f"<details{opened}><summary>{label}<small>{size}</small></summary>{inner}</details>"
+        kind = "string" if isinstance(member, str) else "literal"
+        if kind == "string" and "\n" in member:
+            return f'<div>{label}<pre class="text">{self._text(member, 80)}</pre></div>'
+        return f'<div>{label}<span class="{kind}">{self._text(jsontext.as_text(member), 80)}</span></div>'

@@ -1,0 +1,89 @@
+"""Between the Step form and an operation's input, both ways."""
+
+from typing import Any
+
+from django.http import HttpRequest
+
+from agents.api.http import caller_of
+from agents.errors import NotFound, Refused
+from agents.harness.config import merge
+from agents.harness.turns import Turn
+from agents.models import Agent, Job, Session
+from agents.ops.shapes import present
+from agents.ops.step import user_turn
+from agents.store import jobs
+from agents.store.history import history_of
+from agents.web.kit import fields
+from agents.web.kit.composer import read_reply, read_results
+from agents.web.kit.routes import ref_of
+
+STEP = "v/ops/agent/step"
+
+_OWN_FIELDS = ("systemPrompt", "model")  # Config keys that have a field to themselves.
+_LOOKED_BACK = 30
+
+
+def context_input(request: HttpRequest, agent: Agent, session: Session | None) -> dict[str, Any]:
+    """What the posted Step form supposes: the input of `agent/context`. Reads the store."""
+    form = request.POST
+    config = fields.json_value(form, "config") or {}
+    if not isinstance(config, dict):
+        raise Refused("Write the changes as a JSON object", field="config")
+    config = merge(config, {key: form[key] for key in _OWN_FIELDS if form.get(key, "").strip()})
+    how, _, job_id = form.get("link", "").partition("-")
+    earlier = step_job(request, agent, job_id) if job_id else None
+    prior = earlier and (following(earlier) if how == "after" else earlier.input).get("prior")
+    given: dict[str, Any] = present(
+        at=fields.number(form, "at"),
+        prior=prior,
+        message=fields.text_or_json(form.get("message", "")) or None,
+        task=fields.text_or_json(form.get("task", "")) or None,
+        pending=fields.json_value(form, "pending"),
+        config=config or None,
+    )
+    return ref_of(agent, session) | given
+
+
+def step_input(request: HttpRequest, agent: Agent, session: Session | None) -> dict[str, Any]:
+    """The same, with the reply and its typed results: the input of `agent/step`."""
+    given, reply = context_input(request, agent, session), read_reply(request.POST)
+    if not (reply.get("content", "").strip() or "toolCalls" in reply):
+        raise Refused("Write a reply or add a call first.", field="content")
+    if session and "at" in given and "prior" not in given:
+        # A provider wants a reply's thinking back with its calls' results.
+        recorded = next(history_of(session)[given["at"] : given["at"] + 1].entries(), Turn())
+        if recorded.get("role") == "assistant" and "parts" in recorded and request.POST.get("thinking"):
+            reply["parts"] = recorded["parts"]
+    return given | {"assistant": reply} | present(results=read_results(request.POST) or None)
+
+
+def form_of(given: dict[str, Any]) -> dict[str, str]:
+    config = given.get("config") or {}
+    rest = {key: value for key, value in config.items() if key not in _OWN_FIELDS}
+    values = {key: given.get(key) for key in ("message", "task", "pending")} | {"config": rest or None}
+    values |= {key: config.get(key) for key in _OWN_FIELDS}
+    return {key: fields.editable(value) for key, value in values.items()}
+
+
+def step_job(request: HttpRequest, agent: Agent, job_id: str, op: str = STEP) -> Job:
+    job = jobs.get(caller_of(request).user, job_id)
+    if job.op != op or job.agent_id != agent.pk or job.input is None:
+        raise NotFound(job.error or f"Job {job.jid} did not run here")
+    return job
+
+
+def following(job: Job) -> dict[str, Any]:
+    """The input of a step that carries on from this one."""
+    if job.output is None:
+        raise Refused("That step did not finish, so nothing follows from it")
+    given = job.input
+    arrived = [message for message in (given.get("message"), *(given.get("messages") or ())) if message is not None]
+    prior = [*(given.get("prior") or ()), *map(user_turn, arrived), *job.output["turns"]]
+    return {key: given[key] for key in ("at", "config", "task") if key in given} | {"prior": prior}
+
+
+def step_before(job: Job) -> Job | None:
+    """The step that this one was chained to, if it is among the recent ones."""
+    recent = Job.objects.filter(agent=job.agent_id, session=job.session_id, op=STEP, pk__lt=job.pk)
+    finished = recent.filter(output__isnull=False).defer("prompt").order_by("-pk")[:_LOOKED_BACK]
+    return next((earlier for earlier in finished if following(earlier)["prior"] == job.input["prior"]), None)

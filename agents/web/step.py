@@ -1,0 +1,107 @@
+"""The Step panel: writing a reply, and what came of it."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+
+from agents.api.http import caller_of
+from agents.harness.conversation import Conversation
+from agents.harness.flavours import LLMAGENT, RECORDED
+from agents.harness.frame import open_frame
+from agents.harness.palette import CONTROLS, offered
+from agents.harness.profile import Tool
+from agents.harness.turns import Turn
+from agents.models import Agent, Job, Session
+from agents.runtime import execute, prompts
+from agents.runtime.stage import profile_at
+from agents.store.threads import db
+from agents.web import transcript
+from agents.web.kit import fields, steps
+from agents.web.kit.composer import composer, draft_of
+from agents.web.kit.markup import ROOM
+from agents.web.kit.prompt import prompt_view
+from agents.web.kit.routes import AGENT, SESSION, ref_of, route, run, show, url_of
+from agents.web.kit.rows import BRIEF, Line, Shown, rows_of
+from agents.web.kit.slots import Place, panel
+
+
+
+@panel("step", "Step", "step/panel.html", order=10, needs_session=False)
+async def draw(place: Place) -> dict[str, Any]:
+    """`job` reopens a step, `after` chains one to it, and `at` starts one at that turn."""
+    start = await db(_start, place)
+    given = start["given"]
+    # The tools do not depend on the turns, so none are read.
+    profile = await profile_at(place.agent, place.session, given.get("at"), given.get("config"))
+    tools = offered(profile, open_frame(profile.config.flavour, Conversation()))
+    for name in ("complete_task", "fail_task") if profile.config.flavour is LLMAGENT else ():
+        description, parameters = CONTROLS[name]
+        tools[name] = Tool({"name": name, "description": description, "parameters": parameters}, "harness")
+    return start | {
+        "composer": composer(tools.values(), start["reply"], given.get("results") or {}),
+        "form": steps.form_of(given),
+        "profile": profile,
+        "recorded": profile.config.flavour is RECORDED,
+        "prior": rows_of(given.get("prior", ())[-12:], room=BRIEF),
+    }
+
+
+@route(AGENT + "step/", "POST")
+@route(SESSION + "step/", "POST")
+async def step(request: HttpRequest, agent: Agent, session: Session | None) -> HttpResponse:
+    given = await db(steps.step_input, request, agent, session)
+    started = await execute.start(caller_of(request), steps.STEP, given)
+    await started.result()
+
+    def result() -> HttpResponse:
+        job = steps.step_job(request, agent, started.job.jid)
+        return show(request, "step/result.html", _result(request, agent, session, job))
+
+    return await db(result)
+
+
+@route(AGENT + "step/draft/", "POST")
+@route(SESSION + "step/draft/", "POST")
+async def model_draft(request: HttpRequest, agent: Agent, session: Session | None) -> HttpResponse:
+    sampled = await run(request, "session/sample", **await db(steps.context_input, request, agent, session), n=1)
+    return show(request, "composer/load.html", {"draft": draft_of(sampled["replies"][0])})
+
+
+def _start(place: Place) -> dict[str, Any]:
+    request, agent, session = place.request, place.agent, place.session
+    if job_id := place.query.get("job"):
+        job = steps.step_job(request, agent, job_id)
+        reply = job.output["assistant"] if job.output else None
+        chain = {"link": f"of-{job.jid}", "back": steps.step_before(job)} if job.input.get("prior") else {}
+        return {"given": job.input, "reply": reply, **chain, **_result(request, agent, session, job)}
+    if job_id := place.query.get("after"):
+        job = steps.step_job(request, agent, job_id)
+        return {"given": steps.following(job), "reply": None, "link": f"after-{job.jid}", "back": job}
+    at = fields.number(place.query, "at")
+    if at is None or session is None or at >= session.size:
+        return {"given": {}, "reply": None}
+    turn = transcript.turn_at(session, at)
+    copied = turn.get("role") == "assistant"
+    return {"given": {"at": at}, "reply": turn if copied else None, "copied": copied}
+
+
+def _result(request: HttpRequest, agent: Agent, session: Session | None, job: Job) -> dict[str, Any]:
+    context = {"agent": agent, "session": session, "base": url_of(session or agent), "job": job}
+    if job.status != Job.Status.COMPLETE:
+        return context
+    output = job.output
+    results = (turn for turn in output["turns"] if turn["role"] == "tool")
+    calls = [
+        {"report": call, "line": Line(call, Shown(result), ROOM // (len(output["calls"]) // 4 + 1))}
+        for call, result in zip(output["calls"], results, strict=False)
+    ]
+    tabs = ("calls", "turns", "next")
+    more = f"/jobs/{job.jid}/prompt/"
+    return context | {
+        "output": output,
+        "calls": calls,
+        "failures": sum(bool(call.get("isError")) for call in output["calls"]),
+        "turns": rows_of(output["turns"]),
+        "prompt": job.prompt and prompt_view(job.prompt, more, new=len(output["turns"])),
+        "tab": next((tab for tab in tabs if tab == request.GET.get("tab")), "calls" if calls else "turns"),
+    }

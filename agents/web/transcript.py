@@ -1,0 +1,140 @@
+"""A session's turns, a window at a time."""
+
+import base64
+import binascii
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+
+from agents import jsontext
+from agents.api.http import json_response
+from agents.errors import NotFound
+from agents.harness.turns import Turn, is_record
+from agents.models import Session
+from agents.store import entries
+from agents.store.history import history_of
+from agents.web.kit import fields
+from agents.web.kit.composer import draft_of
+from agents.web.kit.routes import SESSION, route, show, url_of
+from agents.web.kit.rows import BRIEF, WHOLE, Row, Shown, group, is_image
+
+WINDOW = 40
+TURN = SESSION + "turns/<int:index>/"
+
+
+def opening(session: Session, turn: int | None) -> dict[str, Any]:
+    """The newest turns, or those around `turn`."""
+    if turn is None:
+        return _context(session, _before(session, session.size))
+    start = max(min(turn - WINDOW // 3, session.size - WINDOW), _floor(session, turn + 1))
+    rows = _read(session, start, start + WINDOW)
+    return _context(session, _whole_at_end(session, _whole_at_start(rows, turn), turn))
+
+
+@route(SESSION + "turns/")
+def window(request: HttpRequest, session: Session) -> HttpResponse:
+    before, after = (fields.number(request.GET, name) for name in ("before", "from"))
+    if before is not None:
+        context = _context(session, _before(session, min(before, session.size)))
+    elif after is not None:
+        context = _context(session, _whole_at_end(session, _read(session, after, after + WINDOW), after))
+    else:
+        turn = fields.number(request.GET, "turn")
+        context = opening(session, None if turn is None or turn >= session.size else turn)
+    return show(request, "session/window.html", context)
+
+
+@route(TURN)
+def whole_row(request: HttpRequest, session: Session, index: int) -> HttpResponse:
+    """A row with its long values, which a window cuts short."""
+    count = len(turn_at(session, index).get("toolCalls", ())) + 1
+    turns = enumerate(history_of(session)[index : index + min(count, WINDOW)].entries(), index)
+    rows = group(Shown(turn, position, room=WHOLE // min(count, 8)) for position, turn in turns)
+    return show(request, "turns/rows.html", _context(session, rows[:1]) | {"whole": True})
+
+
+@route(TURN + "actions/")
+def actions(request: HttpRequest, session: Session, index: int) -> HttpResponse:
+    preview = next(entries.previews(history_of(session), index, index + 1), None)
+    if preview is None:
+        raise _no_turn(index)
+    return show(request, "session/actions.html", _context(session, []) | {"index": index, "turn": preview.turn})
+
+
+@route(TURN + "raw/")
+def raw(request: HttpRequest, session: Session, index: int) -> HttpResponse:
+    turn = turn_at(session, index)
+    if "download" in request.GET:
+        return json_response(turn)
+    text = jsontext.pretty(turn)
+    said = turn.get("summary" if is_record(turn) else "content")
+    context = {"index": index, "json": text[:WHOLE], "cut": len(text) > WHOLE, "base": url_of(session)}
+    return show(request, "session/raw.html", context | {"text": said[:WHOLE] if isinstance(said, str) else ""})
+
+
+@route(TURN + "reply/")
+def reply(request: HttpRequest, session: Session, index: int) -> HttpResponse:
+    return show(request, "composer/load.html", {"draft": draft_of(turn_at(session, index))})
+
+
+@route(TURN + "images/<int:number>/")
+def image(request: HttpRequest, session: Session, index: int, number: int) -> HttpResponse:
+    parts = turn_at(session, index).get("parts", [])[number : number + 1]
+    if not (parts and is_image(parts[0])):
+        raise NotFound(f"Turn {index} has no such image")
+    try:
+        return HttpResponse(base64.b64decode(parts[0].get("data", "")), parts[0]["mediaType"])
+    except (binascii.Error, ValueError):
+        raise NotFound("The image's data is damaged") from None
+
+
+@route(SESSION + "failure/")
+def failure(request: HttpRequest, session: Session) -> HttpResponse:
+    """The next failed call after `turn`, or with `back` the one before it, going round at the end."""
+    history, turn, back = history_of(session), fields.number(request.GET, "turn"), "back" in request.GET
+    cut = 0 if turn is None else turn + (not back)
+    sides = [(cut, history[cut:]), (0, history[:cut])]
+    for offset, side in reversed(sides) if back else sides:
+        if (found := entries.nearest_failure(side, last=back)) is not None:
+            return json_response(offset + found)
+    return json_response(None)
+
+
+def turn_at(session: Session, index: int) -> Turn:
+    for turn in history_of(session)[index : index + 1].entries():
+        return turn
+    raise _no_turn(index)
+
+
+def _no_turn(index: int) -> NotFound:
+    return NotFound(f"This session has no turn {index}")
+
+
+def _context(session: Session, rows: list[Row]) -> dict[str, Any]:
+    return {"agent": session.agent, "session": session, "base": url_of(session), "rows": rows}
+
+
+def _before(session: Session, end: int) -> list[Row]:
+    return _whole_at_start(_read(session, max(end - WINDOW, _floor(session, end)), end), end - 1)
+
+
+def _floor(session: Session, end: int) -> int:
+    """Going up, a window stops at a compaction: what lies beyond is its archive."""
+    return max((index for index in session.records if index < end), default=0)
+
+
+def _read(session: Session, start: int, end: int) -> list[Row]:
+    previews = entries.previews(history_of(session), start, end)
+    return group(Shown(preview.turn, preview.index, preview.clipped, BRIEF) for preview in previews)
+
+
+def _whole_at_start(rows: list[Row], needed: int) -> list[Row]:
+    """Without leading results, whose calls are in the window before, as long as `needed` stays."""
+    first = next((number for number, row in enumerate(rows) if row.role != "tool"), 0)
+    return rows[first:] if rows and rows[0].index and (rows[first].index or 0) <= needed else rows
+
+
+def _whole_at_end(session: Session, rows: list[Row], needed: int) -> list[Row]:
+    """Without a last reply whose results are in the window after, as long as `needed` stays."""
+    cut_off = rows and rows[-1].waiting and rows[-1].end < session.size and (rows[-1].index or 0) > needed
+    return rows[:-1] if cut_off else rows
