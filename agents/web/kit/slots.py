@@ -20,6 +20,7 @@ Slot = Literal[
     "session-actions",  # agent, session
     "session-menu",  # agent, session: entries of the menu beside those.
     "session-notices",  # agent, session: above the transcript.
+    "transcript-foot",  # agent, session
     "outline-head",  # agent, session
     "outline-foot",  # agent, session
     "turn-actions",  # agent, session, index, turn

@@ -1,0 +1,68 @@
+// The inspector's panels. Each keeps its state while hidden, and the URL holds the open one's.
+
+import { $, $$, each, on, param, plainClick, remember } from "./page.js";
+
+const PAGE_PARAMS = ["turn", "view"];
+const panelParams = () => [...new URLSearchParams(location.search)].filter(([name]) => !PAGE_PARAMS.includes(name));
+
+/** Open a panel. With `query` it is drawn again from those parameters. */
+export async function showPanel(name, query) {
+  const panel = $(`#panel-${name}`);
+  const before = $(".panel:not([hidden])");
+  before.params = panelParams();
+  for (const other of $$("#inspector > .panel")) other.hidden = other !== panel;
+  const radio = $(`#inspector > .switch [value="${name}"]`);
+  radio.checked = true;
+  radio.parentElement.hidden = false;
+
+  const cleared = before.params.map(([key]) => [key, null]);
+  const params = Object.fromEntries([...cleared, ...(query ?? panel.params ?? [])]);
+  remember({ ...params, panel: name === "step" ? null : name }, Boolean(query));
+  const stale = "follows" in panel.dataset && panel.turn !== param("turn");
+  if (query || stale || !("drawn" in panel.dataset)) await draw(panel);
+}
+
+async function draw(panel) {
+  panel.turn = param("turn");
+  panel.setAttribute("hx-sync", "this:replace");
+  const url = `${$("#inspector").dataset.base}panels/${panel.id.slice("panel-".length)}/${location.search}`;
+  await htmx.ajax("GET", url, { source: panel, target: panel, swap: "innerHTML" });
+  panel.dataset.drawn = "";
+}
+
+each(".panel[data-drawn]", (panel) => (panel.turn ??= param("turn")));
+on("change", "#inspector > .switch input", (radio) => showPanel(radio.value));
+
+on("click", "a[data-panel]", async (link, event) => {
+  if (!$("#inspector") || link.pathname !== location.pathname || !plainClick(event)) return;
+  event.preventDefault();
+  link.closest("dialog")?.close();
+  const panel = $(`#panel-${link.dataset.panel}`);
+  await showPanel(link.dataset.panel, [...new URLSearchParams(link.search)]);
+  if ($(".result", panel)) return;
+  panel.scrollTop = 0;
+  ($("[name=content]", panel) ?? panel).focus();
+});
+
+document.addEventListener("turn", () => {
+  const panel = $(".panel[data-follows]:not([hidden])");
+  if (panel && panel.turn !== param("turn")) draw(panel);
+});
+
+// A result is a job, and its URL reopens it.
+each(".panel .result[data-job]", (result) => {
+  const { job } = result.dataset;
+  const panel = result.closest(".panel");
+  if (param("job") !== job && !panel.hidden) {
+    remember({ job, at: null, after: null, tab: null }, true);
+    const form = $("form[data-draft]", panel);
+    if (form) form.dataset.draft = `${form.dataset.draft.split(" ", 2).join(" ")} ${job}`;
+  }
+  reveal(result);
+});
+
+function reveal(result) {
+  result.scrollIntoView({ block: result.offsetHeight > result.closest(".panel").clientHeight ? "start" : "nearest" });
+  $("[role=tabpanel]:not([hidden]) .band.new", result)?.scrollIntoView({ block: "nearest" });
+}
+on("chosen", ".result", reveal);
