@@ -9,19 +9,25 @@ from whitenoise.middleware import WhiteNoiseMiddleware
 from agents.api.http import error_response
 from agents.errors import Refused
 from agents.store import faults
+from agents.web.kit.routes import refusal
 
 # WhiteNoise streams from a plain iterator, which is fine for a few small files.
 warnings.filterwarnings("ignore", "StreamingHttpResponse must consume synchronous iterators")
 
 
 def not_found(request: HttpRequest, exception: Exception | None = None) -> HttpResponse:
-    return error_response(Refused(f"Nothing is at {request.path[:200]}"), 404)
+    return _shown(request, Refused(f"Nothing is at {request.path[:200]}"), 404)
 
 
 def failed(request: HttpRequest) -> HttpResponse:
     if known := faults.explain(sys.exception()):
-        return error_response(known)
-    return error_response(Refused("An internal error; the server's log has it"), 500)
+        return _shown(request, known, known.status)
+    return _shown(request, Refused("An internal error; the server's log has it"), 500)
+
+
+def _shown(request: HttpRequest, error: Refused, status: int) -> HttpResponse:
+    from_browser = "text/html" in request.headers.get("Accept", "")
+    return refusal(request, error, status) if from_browser else error_response(error, status)
 
 
 @cache
@@ -38,8 +44,8 @@ def static(request: HttpRequest, name: str) -> HttpResponseBase:
 handler404, handler500 = not_found, failed
 
 urlpatterns = [
+    path("", include("agents.web.urls")),  # First, because ninja claims the root for the MCP door.
     path("", include("agents.api.urls")),
     path("", include("agents.proxy.urls")),
-    path("", include("agents.web.urls")),
     path("static/<path:name>", static),
 ]

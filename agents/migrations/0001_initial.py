@@ -43,19 +43,6 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name="Entry",
-            fields=[
-                ("id", models.BigAutoField(primary_key=True, serialize=False)),
-                ("kind", models.TextField()),
-                ("failed", models.BooleanField()),
-                ("size", models.IntegerField()),
-                ("usage", agents.models.fields.JsonText(null=True)),
-                ("calls", models.TextField(null=True)),
-                ("brief", models.TextField(null=True)),
-                ("body", models.TextField()),
-            ],
-        ),
-        migrations.CreateModel(
             name="Event",
             fields=[
                 (
@@ -199,6 +186,24 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="Entry",
+            fields=[
+                ("id", models.BigAutoField(primary_key=True, serialize=False)),
+                ("kind", models.TextField()),
+                ("failed", models.BooleanField()),
+                ("size", models.IntegerField()),
+                ("usage", agents.models.fields.JsonText(null=True)),
+                ("calls", models.TextField(null=True)),
+                ("brief", models.TextField(null=True)),
+                ("body", models.TextField()),
+            ],
+            options={
+                "indexes": [
+                    models.Index(condition=models.Q(("failed", True)), fields=["id"], name="entry_failed")
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Note",

@@ -72,6 +72,9 @@ class Entry(models.Model):
     brief = models.TextField(null=True)  # A clipped copy of a large body, for pages.
     body = models.TextField()
 
+    class Meta:
+        indexes = [models.Index(fields=["id"], condition=models.Q(failed=True), name="entry_failed")]
+
 
 class Loan(models.Model):
     """Entries of another session's log that this one uses, and that must outlive that session."""

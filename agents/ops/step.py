@@ -127,7 +127,7 @@ async def prepare(
     """Everything that the supposed call would run on."""
     prior = [checked_turn(turn, f"prior[{index}]") for index, turn in enumerate(args.prior or ())]
     arrived = [message for message in (args.message, *(args.messages or ())) if message is not None]
-    inputs = [_user_turn(message) for message in arrived]
+    inputs = [user_turn(message) for message in arrived]
     task = None if args.task is None else Task("preview", args.task)
     if task:
         inputs.append({"role": "user", "content": task.input})
@@ -139,7 +139,7 @@ async def prepare(
     return stage, stage.harness(Toolbox(stage, call.caller, results, prior)), frame
 
 
-def _user_turn(message: Any) -> Turn:
+def user_turn(message: Any) -> Turn:
     if not (isinstance(message, dict) and "message" in message and message.keys() <= {"message", "caller"}):
         return {"role": "user", "content": message}
     caller = {} if message.get("caller") is None else {"caller": message["caller"]}

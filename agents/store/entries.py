@@ -52,6 +52,17 @@ def preview_line(preview: Preview, length: int, index: int) -> Line:
     return {**shown, "characters": preview.size} if preview.clipped else shown
 
 
+def nearest_failure(history: History, last: bool = False) -> int | None:
+    """The index of the first failed entry, or of the last."""
+    for first, end in reversed(history.spans) if last else history.spans:
+        failed = Entry.objects.filter(id__gte=first, id__lt=end, failed=True).order_by(
+            "-id" if last else "id"
+        )
+        if found := failed.values_list("id", flat=True).first():
+            return history.index_of(found)
+    return None
+
+
 def kind_of(entry: Turn) -> str:
     if is_record(entry):
         return "record"

@@ -5,25 +5,23 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 
 from agents.api.http import caller_of
-from agents.harness.conversation import Conversation
 from agents.harness.flavours import LLMAGENT, RECORDED
 from agents.harness.frame import open_frame
 from agents.harness.palette import CONTROLS, offered
 from agents.harness.profile import Tool
-from agents.harness.turns import Turn
 from agents.models import Agent, Job, Session
-from agents.runtime import execute, prompts
-from agents.runtime.stage import profile_at
+from agents.runtime import execute
+from agents.runtime.models import model_path
+from agents.runtime.stage import set_stage
 from agents.store.threads import db
 from agents.web import transcript
 from agents.web.kit import fields, steps
 from agents.web.kit.composer import composer, draft_of
 from agents.web.kit.markup import ROOM
 from agents.web.kit.prompt import prompt_view
-from agents.web.kit.routes import AGENT, SESSION, ref_of, route, run, show, url_of
+from agents.web.kit.routes import AGENT, SESSION, route, run, show, url_of
 from agents.web.kit.rows import BRIEF, Line, Shown, rows_of
 from agents.web.kit.slots import Place, panel
-
 
 
 @panel("step", "Step", "step/panel.html", order=10, needs_session=False)
@@ -31,9 +29,11 @@ async def draw(place: Place) -> dict[str, Any]:
     """`job` reopens a step, `after` chains one to it, and `at` starts one at that turn."""
     start = await db(_start, place)
     given = start["given"]
-    # The tools do not depend on the turns, so none are read.
-    profile = await profile_at(place.agent, place.session, given.get("at"), given.get("config"))
-    tools = offered(profile, open_frame(profile.config.flavour, Conversation()))
+    stage = await set_stage(
+        place.agent, place.session, given.get("at"), given.get("config"), with_turns=False
+    )
+    profile = stage.profile
+    tools = offered(profile, open_frame(profile.config.flavour, stage.conversation))
     for name in ("complete_task", "fail_task") if profile.config.flavour is LLMAGENT else ():
         description, parameters = CONTROLS[name]
         tools[name] = Tool({"name": name, "description": description, "parameters": parameters}, "harness")
@@ -41,6 +41,7 @@ async def draw(place: Place) -> dict[str, Any]:
         "composer": composer(tools.values(), start["reply"], given.get("results") or {}),
         "form": steps.form_of(given),
         "profile": profile,
+        "model": model_path(profile.config) or profile.settings.get("model"),
         "recorded": profile.config.flavour is RECORDED,
         "prior": rows_of(given.get("prior", ())[-12:], room=BRIEF),
     }
@@ -63,8 +64,27 @@ async def step(request: HttpRequest, agent: Agent, session: Session | None) -> H
 @route(AGENT + "step/draft/", "POST")
 @route(SESSION + "step/draft/", "POST")
 async def model_draft(request: HttpRequest, agent: Agent, session: Session | None) -> HttpResponse:
-    sampled = await run(request, "session/sample", **await db(steps.context_input, request, agent, session), n=1)
+    sampled = await run(
+        request, "session/sample", **await db(steps.context_input, request, agent, session), n=1
+    )
     return show(request, "composer/load.html", {"draft": draft_of(sampled["replies"][0])})
+
+
+@route(AGENT + "step/current/")
+@route(SESSION + "step/current/")
+async def current(request: HttpRequest, agent: Agent, session: Session | None) -> HttpResponse:
+    """The system prompt or the tools as they stand, as a start for changing them."""
+    profile = (await set_stage(agent, session, fields.number(request.GET, "at"), with_turns=False)).profile
+    value: Any
+    if (key := request.GET.get("key")) == "systemPrompt":
+        value = profile.config.system_prompt or profile.system
+    elif profile.config.flavour is RECORDED:
+        recorded = (tool.definition for tool in profile.tools if tool.source == "recorded")
+        keys = ("name", "description", "parameters")
+        value = {"toolDefinitions": [{k: v for k, v in tool.items() if k in keys} for tool in recorded]}
+    else:
+        value = {"tools": agent.config.get("tools") or []}
+    return show(request, "fill.html", {"name": key, "text": fields.editable(value)})
 
 
 def _start(place: Place) -> dict[str, Any]:

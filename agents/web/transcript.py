@@ -58,7 +58,9 @@ def actions(request: HttpRequest, session: Session, index: int) -> HttpResponse:
     preview = next(entries.previews(history_of(session), index, index + 1), None)
     if preview is None:
         raise _no_turn(index)
-    return show(request, "session/actions.html", _context(session, []) | {"index": index, "turn": preview.turn})
+    return show(
+        request, "session/actions.html", _context(session, []) | {"index": index, "turn": preview.turn}
+    )
 
 
 @route(TURN + "raw/")
@@ -69,7 +71,9 @@ def raw(request: HttpRequest, session: Session, index: int) -> HttpResponse:
     text = jsontext.pretty(turn)
     said = turn.get("summary" if is_record(turn) else "content")
     context = {"index": index, "json": text[:WHOLE], "cut": len(text) > WHOLE, "base": url_of(session)}
-    return show(request, "session/raw.html", context | {"text": said[:WHOLE] if isinstance(said, str) else ""})
+    return show(
+        request, "session/raw.html", context | {"text": said[:WHOLE] if isinstance(said, str) else ""}
+    )
 
 
 @route(TURN + "reply/")

@@ -20,7 +20,9 @@ stream.forward("session", lambda user, agent: [f"agent/{agent.pk}"] if agent els
 async def session_page(request: HttpRequest, agent: Agent, session: Session) -> HttpResponse:
     place = place_of(request, agent, session)
     context = await inspector(place)
-    return await db(lambda: show(request, "session/page.html", context | transcript.opening(session, place.turn)))
+    return await db(
+        lambda: show(request, "session/page.html", context | transcript.opening(session, place.turn))
+    )
 
 
 @route(AGENT + "panels/<name>/")

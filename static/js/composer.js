@@ -46,8 +46,9 @@ function layOut(composer, card) {
   part(card, "source").options[0].textContent = SOURCES[runs(composer, name)] ?? "An error: no such tool";
 }
 
-const runs = (composer, name) =>
-  composer.tools.get(name)?.runs ?? (composer.dataset.results === "recorded" ? "recorded" : "");
+function runs(composer, name) {
+  return composer.tools.get(name)?.runs ?? (composer.dataset.results === "recorded" ? "recorded" : "");
+}
 
 function save(composer) {
   const calls = $$(".drafted-call", composer).map((card, number) => {

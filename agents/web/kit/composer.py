@@ -13,7 +13,9 @@ _HINT = 160
 
 
 def composer(
-    tools: Iterable[Tool | ToolDefinition], reply: Turn | None = None, results: Mapping[str, Any] | None = None
+    tools: Iterable[Tool | ToolDefinition],
+    reply: Turn | None = None,
+    results: Mapping[str, Any] | None = None,
 ) -> dict[str, Any]:
     """The template's `composer`. With `results`, even empty, each call also asks where its result is from."""
     return {
@@ -48,7 +50,9 @@ def read_reply(form: Fields) -> dict[str, Any]:
 
 def read_results(form: Fields) -> dict[str, Any]:
     """The typed results, by call id."""
-    return {call["id"]: text_or_json(call["result"]) for call in read_calls(form) if call["source"] == "typed"}
+    return {
+        call["id"]: text_or_json(call["result"]) for call in read_calls(form) if call["source"] == "typed"
+    }
 
 
 def read_calls(form: Fields) -> list[dict[str, str]]:
@@ -77,7 +81,11 @@ def _described(tool: Tool | ToolDefinition) -> dict[str, Any]:
         "runs": ("live" if tool.operation else tool.source) if isinstance(tool, Tool) else "",
         "inferred": definition.get("inferred", False),
         "fields": [
-            _field(name, shape if isinstance(shape, dict) else {}, isinstance(required, list) and name in required)
+            _field(
+                name,
+                shape if isinstance(shape, dict) else {},
+                isinstance(required, list) and name in required,
+            )
             for name, shape in (properties.items() if isinstance(properties, dict) else ())
         ],
     }
@@ -92,7 +100,9 @@ def _field(name: str, shape: dict[str, Any], required: bool) -> dict[str, Any]:
     return {
         "name": name,
         "type": kind if isinstance(kind, str) else "any",
-        "choices": [choice for choice in choices if isinstance(choice, str)] if isinstance(choices, list) else [],
+        "choices": [choice for choice in choices if isinstance(choice, str)]
+        if isinstance(choices, list)
+        else [],
         "hint": str(shape.get("description", ""))[:_HINT],
         "required": required,
     }

@@ -61,8 +61,33 @@ def coloured(code: str, language: str) -> SafeString:
 
 # Asking Pygments for a name that it lacks makes it search every installed package.
 _LANGUAGES = frozenset(
-    "bash c cpp css diff go html java javascript js json jsx py python ruby rust sh shell sql toml ts tsx"
-    " typescript xml yaml".split()  # noqa: SIM905
+    [
+        "bash",
+        "c",
+        "cpp",
+        "css",
+        "diff",
+        "go",
+        "html",
+        "java",
+        "javascript",
+        "js",
+        "json",
+        "jsx",
+        "py",
+        "python",
+        "ruby",
+        "rust",
+        "sh",
+        "shell",
+        "sql",
+        "toml",
+        "ts",
+        "tsx",
+        "typescript",
+        "xml",
+        "yaml",
+    ]
 )
 
 
@@ -104,7 +129,9 @@ class Value:
 
     def _members(self, value: dict[str, Any] | list[Any], depth: int) -> str:
         lines = []
-        for position, (key, member) in enumerate(value.items() if isinstance(value, dict) else enumerate(value)):
+        for position, (key, member) in enumerate(
+            value.items() if isinstance(value, dict) else enumerate(value)
+        ):
             if self.room <= 0:
                 self.cut = True
                 lines.append(f'<div class="muted">… {len(value) - position:,} more</div>')

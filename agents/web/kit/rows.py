@@ -37,7 +37,9 @@ class Shown:
 
     @property
     def thoughts(self) -> list[str]:
-        return [part.get("text", "")[: 3 * self.room] for part in self._parts if part.get("type") == "thinking"]
+        return [
+            part.get("text", "")[: 3 * self.room] for part in self._parts if part.get("type") == "thinking"
+        ]
 
     @property
     def attachments(self) -> list[dict[str, Any]]:
@@ -91,7 +93,9 @@ class Line:
     @property
     def cut(self) -> bool:
         result = self.result
-        return bool((self.arguments and self.arguments.cut) or (result and (result.clipped or result.value.cut)))
+        return bool(
+            (self.arguments and self.arguments.cut) or (result and (result.clipped or result.value.cut))
+        )
 
 
 @dataclass

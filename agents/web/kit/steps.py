@@ -77,7 +77,9 @@ def following(job: Job) -> dict[str, Any]:
     if job.output is None:
         raise Refused("That step did not finish, so nothing follows from it")
     given = job.input
-    arrived = [message for message in (given.get("message"), *(given.get("messages") or ())) if message is not None]
+    arrived = [
+        message for message in (given.get("message"), *(given.get("messages") or ())) if message is not None
+    ]
     prior = [*(given.get("prior") or ()), *map(user_turn, arrived), *job.output["turns"]]
     return {key: given[key] for key in ("at", "config", "task") if key in given} | {"prior": prior}
 
