@@ -66,7 +66,7 @@ def _read_trajectory(trajectory: Json) -> Transcript:
     )
     transcript = transcript_of(turns, setup)
     transcript.program = text_at(agent, "name")
-    transcript.raw = without(trajectory, "steps", "subagent_trajectories")
+    transcript.raw |= without(trajectory, "steps", "subagent_trajectories")
     transcript.raw["agent"] = without(agent, "tool_definitions")
     if following := text_at(trajectory, "continued_trajectory_ref"):
         transcript.warnings.append(f"the run goes on in {following}, which is imported on its own")

@@ -32,7 +32,8 @@ def read(conversation: Conversation) -> Transcript:
     start, size = as_count(page.get("start")), as_count(page.get("size"))
     # In a history every system message is a turn with an index, which `kept` relies on.
     transcript = Transcript("", entries) if "contextStart" in page else transcript_of(entries, Setup())
-    transcript.raw, transcript.program = page, "covia"
+    transcript.raw |= page
+    transcript.program = "covia"
     for entry in entries:
         if start and "kept" in entry:
             entry["kept"] = [

@@ -2,7 +2,15 @@
 
 from typing import Any
 
-from agents.formats.readers.values import annotate, duration_of, object_at, text_at, time_of
+from agents.formats.readers.values import (
+    SYSTEM_FIELDS,
+    annotate,
+    duration_of,
+    object_at,
+    text_at,
+    time_of,
+    without,
+)
 from agents.formats.readers.wrappers import Conversation
 from agents.formats.transcript import Setup, Transcript
 from agents.formats.wire import CODECS, Codec
@@ -29,6 +37,9 @@ def read_exchange(codec: Codec, conversation: Conversation, list_key: str) -> Tr
     if parameters:
         raw["kwargs"] = rest
     setup, turns = codec.read_request({**parameters, **beside, list_key: conversation.messages})
+    opening = as_object(conversation.messages[0]) if conversation.messages else {}
+    if opening.get("role") == "system" and (fields := without(opening, "role", "content")):
+        raw[SYSTEM_FIELDS] = fields
     setup.system = setup.system or text_at(beside, "system", "instructions")
     setup.tools = read_tools(beside.get("tools")) or setup.tools or None
     setup.settings = _without_prompt(setup.settings or {}, codec.name) or None
@@ -67,10 +78,14 @@ def read_saved_response(body: Json) -> list[Turn]:
     """A response that `is_response`, from any provider."""
     match body:
         case {"choices": [{"message": dict()}, *_]}:
-            return CODECS["openai-chat"].read_output(body)
+            format_ = "openai-chat"
         case {"output": list()}:
-            return CODECS["openai-responses"].read_output(body)
-    return CODECS["anthropic"].read_output(body)
+            format_ = "openai-responses"
+        case _:
+            format_ = "anthropic"
+    turns = CODECS[format_].read_output(body)
+    keep(turns[-1], "usage", body.get("usage"))  # It has details, such as tokens spent on thinking.
+    return turns
 
 
 def read_tools(tools: Any) -> list[ToolDefinition]:

@@ -42,7 +42,7 @@ def recognises(conversation: Conversation) -> bool:
 def read(conversation: Conversation) -> Transcript:
     turns = name_results([read_message(message) for message in conversation.messages])
     transcript = transcript_of(turns, Setup(tools=read_tools(conversation.wrapper.get("tools")) or None))
-    transcript.raw = without(conversation.wrapper, "tools")
+    transcript.raw |= without(conversation.wrapper, "tools")
     _make_records(transcript.entries)
     return transcript
 

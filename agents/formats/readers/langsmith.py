@@ -29,7 +29,8 @@ from agents.harness.turns import Turn, tool_turn
 
 FORMAT = "langsmith"
 
-_KEPT_KEYS = ("id", "name", "trace_id", "tags", "feedback_stats", "total_cost", "error", "app_path")
+# What is read into turns, and what every run of a trace repeats.
+_READ_KEYS = ("inputs", "outputs", "child_runs", "extra", "metadata", "serialized", "manifest", "events")
 
 
 def recognises(record: Any) -> bool:
@@ -56,25 +57,32 @@ def _runs_in(record: Any) -> list[Json] | None:
 
 def _with_ids(run: Json, parent: Json) -> Json:
     own_id = text_at(run, "id") or digest(run)
-    parent_id = text_at(run, "parent_run_id") or parent.get("id", "")
+    ancestors = [parent.get("id", ""), *as_list(run.get("parent_run_ids"))]  # The root comes first.
+    parent_id = text_at(run, "parent_run_id") or as_string(ancestors[-1])
     trace = text_at(run, "trace_id") or parent.get("trace_id") or parent_id or own_id
     return {**run, "id": own_id, "parent_run_id": parent_id, "trace_id": trace}
 
 
 def _thread_of(run: Json) -> str | None:
     """A run's own `session_id` is its project's."""
-    return text_at(object_at(run, "extra", "metadata"), "thread_id", "session_id", "conversation_id")
+    return text_at(run, "thread_id") or text_at(_metadata(run), "thread_id", "session_id", "conversation_id")
+
+
+def _metadata(run: Json) -> Json:
+    return object_at(run, "extra", "metadata") or object_at(run, "metadata")
 
 
 def _read_run(run: Json) -> Step:
     start = time_of(run.get("start_time")) or 0
     end = time_of(run.get("end_time")) or start
     step = Step(run["id"], run["parent_run_id"], run["trace_id"], start, end, conversation=_thread_of(run))
+    step.facts = without({"metadata": _metadata(run)})
+    kind = run["run_type"].lower() if text_at(run, "run_type") else None
     made: list[Turn] = []
-    if run.get("run_type") in ("llm", "chat_model"):
+    if kind in ("llm", "chat_model"):
         step.work = _read_model_run(run)
         made = step.work.reply[-1:]
-    elif run.get("run_type") == "tool":
+    elif kind == "tool":
         step.work = _read_tool_run(run)
         made = [step.work.result]
     elif not step.parent and (found := find(run.get("outputs")) or find(run.get("inputs"))):
@@ -82,7 +90,7 @@ def _read_run(run: Json) -> Step:
         step.work = ModelCall(plain_turns(whole), [], whole.setups[0], is_agent=True)
     for turn in made:
         annotate(turn, ts=end or None, ms=end - start if end > start else None)
-        keep(turn, FORMAT, without({key: run.get(key) for key in _KEPT_KEYS}))
+        keep(turn, FORMAT, without(run, *_READ_KEYS))
     return step
 
 

@@ -48,7 +48,7 @@ def read(conversation: Conversation) -> Transcript:
     turns = _read_items(conversation.messages) + (read_saved_response(response) if response else [])
     flag_failures(turns)
     transcript = transcript_of(name_results(turns), request.setups[0])
-    transcript.raw = request.raw
+    transcript.raw |= request.raw
     if earlier := text_at(wrapper, "previous_response_id"):
         transcript.warnings.append(f"the turns up to response {earlier} stayed with the provider")
     return transcript

@@ -11,6 +11,8 @@ from agents.formats.wire.fields import Json, as_count, as_object
 from agents.formats.wire.reading import tokens_from, with_setup
 from agents.harness.turns import Tokens, Turn, is_failure, result_of, text_of
 
+SYSTEM_FIELDS = "system message"  # In a session's `raw`: what else the opening one held.
+
 _FINISH_REASONS = FINISH_REASONS | {"stop": "stop", "completed": "stop", "tool_call": "tool_calls"}
 _LAST_EPOCH_SECOND = 10**11  # A larger number is in milliseconds.
 
@@ -87,10 +89,13 @@ def compaction(summary: str | None, created: int | None, kept: list[int] | None 
 
 def transcript_of(turns: list[Turn], setup: Setup) -> Transcript:
     """A session that has no key yet. Its opening system message stands in for a missing system prompt."""
+    transcript = Transcript("", turns, {0: setup})
     if turns and "role" in turns[0]:
-        found, turns = with_setup(turns, setup.system, [], {})
+        found, transcript.entries = with_setup(turns, setup.system, [], {})
         setup.system = found.system
-    return Transcript("", turns, {0: setup})
+        if len(transcript.entries) < len(turns) and (rest := without({**turns[0]}, "role", "content")):
+            transcript.raw[SYSTEM_FIELDS] = rest
+    return transcript
 
 
 def flag_failures(turns: list[Turn]) -> None:

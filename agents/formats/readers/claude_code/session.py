@@ -108,7 +108,8 @@ class Session(Thread):
     def _add_reply(self, rows: list[Json]) -> None:
         """Every row repeats the usage, and the last has the final count."""
         last = reduce(or_, rows)
-        message = {**last["message"], "content": [block for row in rows for block in blocks_in(row)]}
+        message = reduce(or_, (row["message"] for row in rows))
+        message = message | {"content": [block for row in rows for block in blocks_in(row)]}
         if message.get("model") == "<synthetic>":  # Claude Code wrote it, and no model was called.
             message["model"] = message["usage"] = None
         elif model := text_at(message, "model"):
@@ -116,6 +117,7 @@ class Session(Thread):
             settings = sent.settings or {"model": model}
             self.change_setup(Setup(sent.system or snapshot.system, sent.tools or snapshot.tools, settings))
         turns = _CODEC.read_output(message)
+        keep(turns[-1], "usage", message.get("usage"))
         if last.get("isApiErrorMessage") is True:
             turns[-1]["isError"] = True
         start = self.size
@@ -177,7 +179,7 @@ class Session(Thread):
     def _read_details(self, result: Turn, row: Json) -> None:
         details = as_object(row.get("toolUseResult"))
         annotate(result, ms=as_count(details.get("totalDurationMs", details.get("durationMs"))) or None)
-        run = self.runs.pop(result["id"], None)
+        run = self.runs.pop(result.get("id", ""), None)
         if not run and (agent := text_at(details, "agentId")):
             run = f"{session_of(row)}/{agent}"
         if run:

@@ -3,6 +3,8 @@
 import re
 from collections import defaultdict, deque
 from dataclasses import replace
+from functools import reduce
+from operator import or_
 from typing import Any, NamedTuple
 
 from agents.formats import titles
@@ -67,6 +69,7 @@ class Session(Thread):
         event = payload.get("type") if kind == "event_msg" else None
         if event == "token_count":
             self._count(object_at(payload, "info", "total_token_usage"))
+            self.stretch.raw["token_count"] = payload
         elif event == "thread_name_updated":
             self.stretch.title = titles.tidy(text_at(payload, "thread_name") or "")
         elif kind == "response_item" and payload and payload.get("type") != "ghost_snapshot":
@@ -138,7 +141,7 @@ class Session(Thread):
             (turn,) = _CODEC.read_messages([line["payload"] for line in reply])
             annotate(turn, model=text_at(self.setup.settings, "model"), tokens=self._tokens)
             self._tokens = None
-            self._add_turn(turn, reply[-1])
+            self._add_turn(turn, reduce(or_, reply))
         for line in after:
             if _is_item(line):
                 self._add_turn(_CODEC.read_messages([line["payload"]])[0], line)

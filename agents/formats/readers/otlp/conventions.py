@@ -66,6 +66,7 @@ _MESSAGE_EVENTS = (
 def step_of(span: Span) -> Step:
     step = Step(span["spanId"], span["parentSpanId"], span["traceId"], span["start"], span["end"])
     step.program, step.conversation = span["service"], named_conversation(span)
+    step.facts = {"resource": span["resource"]}
     kind = kind_of(span)
     if kind == "tool":
         step.work = _read_tool(span)

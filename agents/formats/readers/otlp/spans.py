@@ -22,6 +22,7 @@ class Span(TypedDict):
     parentSpanId: str  # Empty at a root.
     name: str
     service: str | None
+    resource: Json  # Its attributes.
     start: int  # Epoch nanoseconds.
     end: int
     attributes: Json
@@ -45,15 +46,15 @@ def spans_of(document: Any) -> list[Span]:
         raise Refused("an OTLP document is an object with a list under resourceSpans")
     spans = []
     for group in map(as_object, groups):
-        service = text_at(_attributes(as_object(group.get("resource")).get("attributes")), "service.name")
+        resource = _attributes(as_object(group.get("resource")).get("attributes"))
         for scope in map(
             as_object, as_list(group.get("scopeSpans", group.get("instrumentationLibrarySpans")))
         ):
-            spans += [_span(span, service) for span in as_list(scope.get("spans")) if isinstance(span, dict)]
+            spans += [_span(span, resource) for span in as_list(scope.get("spans")) if isinstance(span, dict)]
     return spans
 
 
-def _span(span: Json, service: str | None) -> Span:
+def _span(span: Json, resource: Json) -> Span:
     status = as_object(span.get("status"))
     failed = status.get("code") in (_STATUS_ERROR, "STATUS_CODE_ERROR")
     span_id = _id(span.get("spanId")) or digest(span)[:16]
@@ -62,7 +63,8 @@ def _span(span: Json, service: str | None) -> Span:
         "spanId": span_id,
         "parentSpanId": _id(span.get("parentSpanId")),
         "name": as_string(span.get("name")),
-        "service": service,
+        "service": text_at(resource, "service.name"),
+        "resource": resource,
         "start": _nanoseconds(span.get("startTimeUnixNano")),
         "end": _nanoseconds(span.get("endTimeUnixNano")),
         "attributes": _attributes(span.get("attributes")),
@@ -122,19 +124,20 @@ def spans_of_protobuf(data: bytes) -> list[Span]:
         raise Refused("the body is not an OTLP trace request in protobuf") from None
     spans = []
     for group in request.resource_spans:
-        service = text_at(_proto_attributes(group.resource.attributes), "service.name")
-        spans += [_proto_span(span, service) for scope in group.scope_spans for span in scope.spans]
+        resource = _proto_attributes(group.resource.attributes)
+        spans += [_proto_span(span, resource) for scope in group.scope_spans for span in scope.spans]
     return spans
 
 
-def _proto_span(span: Any, service: str | None) -> Span:
+def _proto_span(span: Any, resource: Json) -> Span:
     span_id = _id(span.span_id.hex()) or digest(span.SerializeToString().hex())[:16]
     return {
         "traceId": _id(span.trace_id.hex()) or span_id,
         "spanId": span_id,
         "parentSpanId": _id(span.parent_span_id.hex()),
         "name": span.name,
-        "service": service,
+        "service": text_at(resource, "service.name"),
+        "resource": resource,
         "start": _nanoseconds(span.start_time_unix_nano),
         "end": _nanoseconds(span.end_time_unix_nano),
         "attributes": _proto_attributes(span.attributes),

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from agents.formats.transcript import Setup
 from agents.harness.turns import ToolCall, Turn
@@ -34,6 +35,7 @@ class Step:
     program: str | None = None
     conversation: str | None = None
     work: ModelCall | ToolRun | None = None
+    facts: dict[str, Any] = field(default_factory=dict)  # Of the program that made it.
     under: str | None = None  # The id of the tool run that this is part of.
 
     @property

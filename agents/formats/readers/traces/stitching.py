@@ -7,7 +7,7 @@ from itertools import accumulate
 from typing import Any
 
 from agents.formats.readers.traces.steps import ModelCall, Step, ToolRun, arrange
-from agents.formats.readers.values import mark_of
+from agents.formats.readers.values import mark_of, without
 from agents.formats.transcript import Setup, Transcript
 from agents.formats.wire.calls import name_results
 from agents.formats.wire.fields import keep
@@ -186,9 +186,7 @@ class _Stitcher:
         name = step.under or step.conversation or step.trace
         is_first = step.place not in self._latest
         transcript = Transcript(name if is_first else f"{step.trace}/{step.id}", program=step.program)
-        transcript.raw = {"traceId": step.trace} | (
-            {"conversationId": step.conversation} if step.conversation else {}
-        )
+        transcript.raw = without({"traceId": step.trace, "conversationId": step.conversation, **step.facts})
         if step.under in self._callers:
             parent, transcript.parent_call, index = self._callers[step.under]
             transcript.parent = parent.transcript.key
