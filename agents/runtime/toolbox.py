@@ -44,22 +44,7 @@ class Toolbox:
         return answers
 
     async def run(self, operation: str, arguments: dict[str, Any]) -> Answer:
-        if operation.startswith(served.PREFIX):
-            return await served.call_tool(self.caller, operation, arguments)
-        if operation.startswith(AGENT_PREFIX):
-            operation, arguments = QUERY, {"agentId": operation, "message": arguments.get("message")}
-        if operation == QUERY:
-            return Answer(await self._ask(arguments))
-        return Answer(await execute.run(self.caller, operation, arguments))
-
-    async def _ask(self, question: dict[str, Any]) -> Any:
-        started = await execute.start(self.caller, QUERY, question)
-        try:
-            return await started.result()
-        except asyncio.CancelledError:
-            # No one is left to read the answer, so the other agent must stop calling its model.
-            await execute.cancel(self.caller, started.job.jid)
-            raise
+        return await run_as(self.caller, operation, arguments)
 
     async def read(self, paths: Sequence[str]) -> Mapping[str, Any]:
         return await db(self._read, paths)
@@ -81,3 +66,23 @@ class Toolbox:
         return Answer(
             result_of(turn), "recorded", turn.get("isError", False), turn.get("parts", []), {"index": index}
         )
+
+
+async def run_as(caller: Caller, operation: str, arguments: dict[str, Any]) -> Answer:
+    if operation.startswith(served.PREFIX):
+        return await served.call_tool(caller, operation, arguments)
+    if operation.startswith(AGENT_PREFIX):
+        operation, arguments = QUERY, {"agentId": operation, "message": arguments.get("message")}
+    if operation == QUERY:
+        return Answer(await _ask(caller, arguments))
+    return Answer(await execute.run(caller, operation, arguments))
+
+
+async def _ask(caller: Caller, question: dict[str, Any]) -> Any:
+    started = await execute.start(caller, QUERY, question)
+    try:
+        return await started.result()
+    except asyncio.CancelledError:
+        # No one is left to read the answer, so the other agent must stop calling its model.
+        await execute.cancel(caller, started.job.jid)
+        raise
