@@ -8,5 +8,6 @@ class AgentsConfig(AppConfig):
     def ready(self) -> None:
         from agents import demo, ops  # noqa: F401 (the demo declares its models)
         from agents.store import events, search, sent  # noqa: F401 (they listen for changes to sessions)
+        from agents.store.imports import bundles  # noqa: F401
 
         ops.load()

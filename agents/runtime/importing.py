@@ -1,5 +1,6 @@
 """A file becomes sessions of an agent, and gains no power by it."""
 
+import asyncio
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -17,10 +18,13 @@ from agents.models import Agent
 from agents.runtime.authority import Caller
 from agents.store import agents, imports
 from agents.store.imports.spool import spooled
+from agents.store.threads import db
 
 _UNFIT = re.compile(r"[:/\x00-\x1f\x7f]|^\.+$")
 _NAME_LENGTH = 100
 _READING = 0.3  # The share of an import's time that goes to reading.
+
+_turns = asyncio.Semaphore(2)
 
 
 class ImportedSession(TypedDict):
@@ -81,8 +85,13 @@ def import_file(
             ImportedSession(agentId=agent.name, sessionId=session.sid, turns=session.turns, added=added)
             for session, added in storing.run()
         ]
-        more = [f"{spool.unlisted} more warnings; each session's page lists its own"] * (spool.unlisted > 0)
-        return {"format": reading.format, "sessions": sessions, "warnings": spool.warnings + more}
+        return {"format": reading.format, "sessions": sessions, "warnings": spool.warnings}
+
+
+async def import_in_turn(caller: Caller, stream: BinaryIO, name: str, agent_name: str | None) -> Imported:
+    """For a server, whose pages need the store's other threads however many files arrive at once."""
+    async with _turns:
+        return await db(import_file, caller, stream, name, agent_name)
 
 
 def own_name(caller: Caller, reference: str) -> str:

@@ -2,14 +2,14 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from contextlib import asynccontextmanager, suppress
 from typing import Any
 
 from django.conf import settings
 
 from agents.outbound import toolservers
-from agents.runtime import dispatch, execute, queue
+from agents.runtime import dispatch, execute, queue, traces
 from agents.store import cycles, events, jobs, leases
 from agents.store.faults import Unavailable
 from agents.store.threads import db
@@ -31,7 +31,7 @@ async def serving() -> AsyncIterator[None]:
     await db(leases.enlist, takes_cycles=takes_cycles)
     await db(_unheld)  # So that the first request already finds the last run's jobs failed.
     dispatch.run_here(takes_cycles)
-    async with _running(share_out):
+    async with _running(share_out, traces.attend()):
         yield
 
 
@@ -55,8 +55,10 @@ async def command() -> AsyncIterator[None]:
 
 
 @asynccontextmanager
-async def _running(sweep: Callable[[], Awaitable[None]]) -> AsyncIterator[None]:
-    duties = [asyncio.create_task(duty) for duty in (events.relay(), _obey(), _keep_sweeping(sweep))]
+async def _running(
+    sweep: Callable[[], Awaitable[None]], *more: Coroutine[Any, Any, None]
+) -> AsyncIterator[None]:
+    duties = [asyncio.create_task(duty) for duty in (events.relay(), _obey(), _keep_sweeping(sweep), *more)]
     try:
         yield
     finally:

@@ -1,21 +1,24 @@
-"""Writing many rows with one statement. The ORM spends longer composing each row than SQLite takes to store it."""
+"""Writing many rows at once. The ORM takes longer to compose a row than SQLite takes to store it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from django.db import connection
 from django.db.models import Field, Model
 
-from agents import jsontext
-from agents.models.fields import JsonText
+from agents.models.fields import JsonText, Label
 
 
-def insert(rows: Sequence[Model]) -> None:
-    """Rows of one table. Keys that the database chooses are not read back."""
+def insert(rows: Sequence[Model], or_skip: bool = False) -> None:
+    """Rows of one table. Keys that the database chooses are not read back. `or_skip` those already there."""
     if rows:
         fields = [f for f in rows[0]._meta.concrete_fields if not (f.primary_key and rows[0].pk is None)]
-        columns = ", ".join(map(_column, fields))
-        _run(f"INSERT INTO {{}} ({columns}) VALUES ({', '.join(['%s'] * len(fields))})", rows, fields)
+        columns, values = ", ".join(map(_column, fields)), ", ".join(["%s"] * len(fields))
+        _run(
+            f"INSERT INTO {{}} ({columns}) VALUES ({values}){' ON CONFLICT DO NOTHING' * or_skip}",
+            rows,
+            fields,
+        )
 
 
 def update(rows: Sequence[Model], names: Sequence[str]) -> None:
@@ -31,10 +34,9 @@ def _column(field: "Field[Any, Any]") -> str:
 
 
 def _run(sql: str, rows: Sequence[Model], fields: Sequence["Field[Any, Any]"]) -> None:
-    columns = []
+    columns: list[Iterable[Any]] = []
     for field in fields:
         values = [row.__dict__[field.attname] for row in rows]
-        is_json = isinstance(field, JsonText)
-        columns.append([None if v is None else jsontext.dumps(v) for v in values] if is_json else values)
+        columns.append(map(field.get_prep_value, values) if isinstance(field, JsonText | Label) else values)
     with connection.cursor() as cursor:
         cursor.executemany(sql.format(rows[0]._meta.db_table), list(zip(*columns, strict=True)))

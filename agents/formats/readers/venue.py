@@ -54,7 +54,7 @@ def _read_export(export: Json) -> Transcript:
     transcript.exported = {
         "agentId": text_at(export.get("agent"), "agentId"),
         "config": object_at(export, "agent", "config"),  # For display: a file gains no power.
-        "supplied": {key: how for key in vars(Setup()) if (how := text_at(session.get("supplied"), key))},
+        "supplied": {part: how for part, how in object_at(session, "supplied").items() if type(how) is str},
     }
     own_id = text_at(session, "sessionId")
     transcript.key = f"venue:{own_id}" if own_id else content_key(transcript, None)

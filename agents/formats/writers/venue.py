@@ -1,18 +1,26 @@
-"""Venue's own export, which loses nothing."""
+"""Venue's own export, which loses nothing. It is written a turn at a time, whatever the session's size."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from agents import jsontext
 from agents.formats.readers.venue import FORMAT, VERSION
-from agents.harness.turns import Turn, is_record
+
+# Records older than this many stay in the flat, without `items`: JSON parsers limit nesting.
+NESTED_RECORDS = 300
 
 
-def document(agent: dict[str, Any], session: dict[str, Any], entries: Iterable[Turn]) -> dict[str, Any]:
-    conversation: list[Any] = []
-    for entry in entries:
-        if is_record(entry):
-            conversation = [{**entry, "items": conversation}]
-        else:
-            conversation.append(entry)
-    session = {**session, "conversation": conversation}
-    return {"format": FORMAT, "version": VERSION, "agent": agent, "session": session}
+def write(
+    agent: dict[str, Any], session: dict[str, Any], records: Sequence[bytes], entries: Iterable[bytes | None]
+) -> Iterator[bytes]:
+    """Entries are given as JSON, with None in the place of each of `records`.
+
+    A record holds all that came before it, so the records open newest first, and close in time order.
+    """
+    head = {"format": FORMAT, "version": VERSION, "agent": agent, "session": {**session, "conversation": []}}
+    yield jsontext.encode(head).removesuffix(b"]}}")
+    for record in reversed(records):
+        yield record.removesuffix(b"}") + b',"items":['
+    for index, entry in enumerate(entries):
+        yield b"]}" if entry is None else (b",\n" if index else b"\n") + entry
+    yield b"\n]}}\n"

@@ -1,18 +1,44 @@
+import asyncio
+import shutil
 import sys
 from argparse import ArgumentParser
+from contextlib import suppress
 from typing import Any
 
 from agents.management.base import VenueCommand
+from agents.management.import_summary import counted, plain
+from agents.runtime import exporting
 from agents.runtime.authority import OWNER
-from agents.runtime.exporting import export
 
 
 class Command(VenueCommand):
     help = "Write a session to standard output."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("agent")
-        parser.add_argument("session")
+        parser.add_argument("agent", metavar="AGENT")
+        parser.add_argument("session", metavar="SESSION", help="its id")
+        parser.add_argument(
+            "--format", choices=exporting.FORMATS, default="venue", help="default %(default)s"
+        )
+        parser.add_argument(
+            "--mask", action="store_true", help="replace keys, e-mail addresses and attachments"
+        )
+        parser.add_argument(
+            "--hide", action="append", default=[], metavar="TEXT", help="mask this too; may be repeated"
+        )
 
     def handle(self, *args: Any, **options: Any) -> None:
-        sys.stdout.buffer.write(export(OWNER, options["agent"], options["session"]))
+        session = exporting.find(OWNER, options["agent"], options["session"])
+        mask = exporting.mask_for(options["mask"], options["hide"])
+        export = asyncio.run(exporting.export(OWNER, session, options["format"], mask))
+        # A writer of its own, so that nothing is left to flush at exit once `head` has stopped reading.
+        with suppress(BrokenPipeError), export.file, open(sys.stdout.fileno(), "wb", closefd=False) as out:
+            shutil.copyfileobj(export.file, out)
+        lines = [f"repaired: {repair['message']}" for repair in export.repairs]
+        lines += [
+            f"{r['placeholder']} replaced {r['was']} ({counted(r['count'], 'time')})" for r in export.replaced
+        ]
+        if mask and not export.replaced:
+            lines.append("Nothing was found to mask.")
+        for line in lines:
+            print(plain(line), file=sys.stderr)

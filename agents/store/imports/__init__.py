@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -47,10 +47,10 @@ class Storing:
     agent: Agent
     spool: Spool
     progress: Callable[[int], object] = lambda entries: None
-    # The source was worked out afresh, as traces are: it replaces what its keys held, and a session
-    # whose key is new may go on from one of the `former` origins, whose keys are gone.
+    # The source was worked out afresh, as traces are, and replaces whatever its keys held.
     revises: bool = False
-    former: Collection[str] = ()
+    # By an origin's key: keys that are gone, whose session it may go on from if it has none.
+    former: Mapping[str, Collection[str]] = field(default_factory=dict)
     # By a transcript's key, for its relatives: its session and its family.
     _kin: dict[str, tuple[int, str]] = field(default_factory=dict)
 
@@ -121,9 +121,9 @@ class Storing:
         return Stored(origin.session, added)
 
     def _former(self, claim: Claim) -> Known | None:
-        if not (self.former and claim.is_root):
+        if not (self.former.get(claim.key) and claim.is_root):
             return None
-        former = _known(Origin.objects.filter(key__in=self.former, parent_key=None)).values()
+        former = _known(Origin.objects.filter(key__in=self.former[claim.key], parent_key=None)).values()
         return matching.match(claim, [known for group in former for known in group], revises=False)
 
 

@@ -4,9 +4,10 @@ from collections.abc import Callable
 from typing import Any
 
 from agents import jsontext
+from agents.harness.flavours import RECORDED
 from agents.models import Note, Session
 from agents.models.imports import Origin
-from agents.store import notes
+from agents.store import notes, supplied
 from agents.store.imports.matching import Claim, hashed, key_of
 from agents.store.tally import one_line
 
@@ -27,7 +28,9 @@ def describe(claim: Claim, session: Session, origin: Origin, place: Callable[[in
         session.title = title
     session.program = one_line(head.program or "") or None
     origin.title, origin.facts = title, fingerprint(claim)
-    origin.parent_key = None if head.parent is None or claim.arrival.shared else key_of(claim.agent, head.parent)
+    origin.parent_key = (
+        None if head.parent is None or claim.arrival.shared else key_of(claim.agent, head.parent)
+    )
     origin.links = {claim.id_for(key): place(index) for index, key in head.subagents.items()} or None
 
     said: dict[tuple[str, int], Any] = {}
@@ -36,18 +39,22 @@ def describe(claim: Claim, session: Session, origin: Origin, place: Callable[[in
         for index, setup in sorted(head.setups.items()):
             if (value := getattr(setup, key)) is not None and jsontext.encode(value) != held:
                 said[key, index and place(index)], held = value, jsontext.encode(value)
-    whole: dict[str, Any] = {notes.INFERRED: claim.arrival.inferred, notes.RAW: head.raw, notes.WARNINGS: head.warnings}
-    whole |= {key: head.exported.get(key) for key in (notes.CONFIG, notes.SUPPLIED)}
+    whole: dict[str, Any] = {
+        notes.INFERRED: claim.arrival.inferred,
+        notes.RAW: head.raw,
+        notes.WARNINGS: head.warnings,
+    }
+    whole[notes.SUPPLIED] = head.exported.get("supplied")
+    if (config := head.exported.get("config")) != {"operation": RECORDED.path}:
+        whole[notes.CONFIG] = config
     said |= {(key, 0): value for key, value in whole.items() if value}
     return [Note(session=session, key=key, index=index, value=value) for (key, index), value in said.items()]
 
 
 def replace_notes(session: Session, fresh: list[Note]) -> None:
     """What the owner supplied stays, until the source itself says it."""
-    opening = {note.key for note in fresh if note.index == 0}
-    supplied = {key: how for key, how in (notes.get(session, notes.SUPPLIED) or {}).items() if key not in opening}
-    stale = session.notes.filter(key__in=_KEYS)
-    stale.exclude(key__in=supplied, index=0).delete()
+    given = supplied.withdraw(session)
+    session.notes.filter(key__in=_KEYS).delete()
     Note.objects.bulk_create(fresh)
-    if supplied:
-        notes.put(session, notes.SUPPLIED, (notes.get(session, notes.SUPPLIED) or {}) | supplied)
+    if given:
+        supplied.fill(session, given)

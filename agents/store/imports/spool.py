@@ -35,6 +35,7 @@ class Arrival:
     """One session of the source. `head` is all its stretches in one, without their entries."""
 
     head: Transcript
+    number: int  # From 1, in order of first appearance.
     marks: bytearray = field(default_factory=bytearray)
     batches: list[tuple[int, int]] = field(default_factory=list)  # Where each is, and how many entries.
     weight: int = 0  # In bytes of JSON.
@@ -60,8 +61,8 @@ class Spool:
     def __init__(self, file: IO[bytes]) -> None:
         self.first: Transcript | None = None
         self.size = 0  # In entries.
-        self.warnings: list[str] = []
-        self.unlisted = 0  # Warnings beyond those.
+        self._warnings: list[tuple[int, str]] = []  # Each with the number of its session.
+        self._unlisted = 0
         self._file = file
         self._open: dict[str, Arrival] = {}
         self._places: dict[str, int] = {}  # By key, in order of first appearance.
@@ -72,13 +73,22 @@ class Spool:
         self._keep_entries(arrival, stretch.entries)
         if not arrival.has_tools:
             arrival.inferred = infer_tools(stretch.entries, arrival.inferred)
-        listed = stretch.warnings[: _KEPT_WARNINGS - len(self.warnings)]
-        self.warnings += listed
-        self.unlisted += len(stretch.warnings) - len(listed)
+        listed = stretch.warnings[: _KEPT_WARNINGS - len(self._warnings)]
+        self._warnings += [(arrival.number, warning) for warning in listed]
+        self._unlisted += len(stretch.warnings) - len(listed)
         if stretch.last:
             self._places[stretch.key] = self._put(arrival)
         else:
             self._open[stretch.key] = arrival
+
+    @property
+    def warnings(self) -> list[str]:
+        """The first few. One about a turn says which session's, if there are several."""
+        named = [
+            f"session {number}, {text}" if len(self._places) > 1 and text.startswith("turn ") else text
+            for number, text in self._warnings
+        ]
+        return named + [f"{self._unlisted:,} more warnings: see each session's page"] * (self._unlisted > 0)
 
     def find(self, key: str) -> Arrival | None:
         if key in self._open or key not in self._places:
@@ -106,7 +116,8 @@ class Spool:
             index += count
 
     def _begin(self, stretch: Transcript) -> Arrival:
-        arrival = Arrival(replace(stretch, entries=[], setups={}, subagents={}, raw={}, warnings=[]))
+        head = replace(stretch, entries=[], setups={}, subagents={}, raw={}, warnings=[])
+        arrival = Arrival(head, len(self._places) + 1)
         self.first = self.first or arrival.head
         self._places[stretch.key] = -1
         if arrival.shared and (parent := self.find(stretch.parent or "")):

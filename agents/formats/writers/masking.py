@@ -1,0 +1,131 @@
+"""Replacing secrets in a session before it is shared.
+
+Each distinct secret gets a placeholder of its own, so values that were equal still are.
+"""
+
+import hashlib
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+from urllib.parse import quote, quote_plus
+
+from typing_extensions import TypedDict
+
+from agents import jsontext
+from agents.formats.writers import secrets
+
+# Venue's own words and numbers. A chosen string such as "user" or "1" must not change a session's shape.
+_FIXED = frozenset(("role", "type", "format", "ts", "ms", "tokens", "turns", "created", "kept", "index"))
+_LISTS = frozenset(("toolCalls", "parts", "tools", "setups"))
+_SHOWN = 60
+
+
+class Replaced(TypedDict):
+    placeholder: str
+    was: str  # A key is shown by its ends alone.
+    count: int
+
+
+class Mask:
+    def __init__(self, chosen: Iterable[str] = ()) -> None:
+        spellings = {spelling for text in chosen if text.strip() for spelling in _spellings(text.strip())}
+        self._chosen = [re.compile(re.escape(text), re.IGNORECASE) for text in sorted(spellings)]
+        self._found: dict[bytes, Replaced] = {}
+        self._kinds: Counter[str] = Counter()
+
+    @property
+    def replaced(self) -> list[Replaced]:
+        return list(self._found.values())
+
+    def record(self, record: Mapping[str, Any]) -> Any:
+        """A turn, call, part, tool definition or setup: something whose own keys are Venue's."""
+        if record.get("data") and record.get("type") in ("image", "file") and "role" not in record:
+            return {
+                "type": "text",
+                "text": self._replace("attachment", record["data"], record.get("mediaType")),
+            }
+        return {key: self._field(key, value) for key, value in record.items()}
+
+    def value(self, value: Any) -> Any:
+        """Any JSON, with its keys."""
+        if isinstance(value, str):
+            return self.text(value)
+        if isinstance(value, list):
+            return [self.value(item) for item in value]
+        if isinstance(value, dict):
+            return {self.text(key): self._named(key, item) for key, item in value.items()}
+        if self._chosen and type(value) in (int, float) and (masked := self.text(str(value))) != str(value):
+            return masked
+        return value
+
+    def text(self, text: str) -> str:
+        if secrets.is_opaque(text):
+            return self._replace("encoded", text, "encoded data")
+        pieces, done = [], 0
+        for start, end, kind in _merged(sorted(self._matches(text))):
+            pieces += [text[done:start], self._replace(kind, text[start:end])]
+            done = end
+        return "".join([*pieces, text[done:]]) if pieces else text
+
+    def _field(self, key: str, value: Any) -> Any:
+        if key in _FIXED:
+            return value
+        if key in _LISTS and isinstance(value, list):
+            return [self.record(item) if isinstance(item, dict) else self.value(item) for item in value]
+        if key == "settings":
+            return {name: v if type(v) in (int, float) else self.value(v) for name, v in value.items()}
+        return self.value(value)
+
+    def _named(self, key: str, value: Any) -> Any:
+        is_secret = isinstance(value, str) and value and secrets.SECRET_FIELD.search(key)
+        return self._replace("key", value) if is_secret else self.value(value)
+
+    def _matches(self, text: str) -> Iterator[tuple[int, int, str]]:
+        lowered = text.lower()
+        for kind, words, pattern in secrets.PATTERNS:
+            if any(word in lowered for word in words):
+                yield from ((*match.span(1), kind) for match in pattern.finditer(text))
+        for pattern in self._chosen:
+            yield from ((*match.span(), "masked") for match in pattern.finditer(text))
+
+    def _replace(self, kind: str, secret: str, description: str | None = None) -> str:
+        mark = hashlib.sha256(secret.encode(errors="surrogatepass")).digest()  # Attachments are large.
+        if mark not in self._found:
+            self._kinds[kind] += 1
+            was = _describe(kind, secret, description)
+            self._found[mark] = {"placeholder": f"[{kind}-{self._kinds[kind]}]", "was": was, "count": 0}
+        self._found[mark]["count"] += 1
+        return self._found[mark]["placeholder"]
+
+
+def _describe(kind: str, secret: str, description: str | None) -> str:
+    if kind in ("attachment", "encoded"):
+        return jsontext.printable(f"{(description or 'a file')[:_SHOWN]}, {len(secret):,} characters")
+    ends = min(len(secret) // 5, 6)
+    shown = f"{secret[:ends]}…{secret[len(secret) - ends :]}" if kind == "key" else secret[:_SHOWN]
+    return jsontext.printable(shown)
+
+
+def _spellings(text: str) -> set[str]:
+    """As it is, in a URL, and in JSON that is itself held in a string."""
+    spellings = {text, *(encode(text, errors="replace") for encode in (quote, quote_plus))}
+    for is_ascii in (True, False):
+        once = json.dumps(text, ensure_ascii=is_ascii)[1:-1]
+        spellings |= {once, json.dumps(once, ensure_ascii=is_ascii)[1:-1]}
+    return spellings
+
+
+def _merged(matches: list[tuple[int, int, str]]) -> Iterator[tuple[int, int, str]]:
+    """Matches that overlap become one, so that no part of either is left."""
+    held = None
+    for start, end, kind in matches:
+        if held and start < held[1]:
+            held = (held[0], max(held[1], end), kind if start == held[0] and end > held[1] else held[2])
+            continue
+        if held:
+            yield held
+        held = (start, end, kind)
+    if held:
+        yield held
