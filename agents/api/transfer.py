@@ -1,7 +1,7 @@
 """Routes that move sessions in and out."""
 
 from collections.abc import AsyncIterator
-from typing import IO, Annotated
+from typing import IO
 
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from ninja import Query, Router
@@ -36,7 +36,7 @@ async def export_session(
     request: HttpRequest,
     name: str,
     session_id: str,
-    format: Annotated[str, Query(json_schema_extra={"enum": list(exporting.FORMATS)})] = "venue",
+    format: exporting.Format = "venue",
     mask: bool = False,
     hide: Query[list[str]] = [],  # noqa: B006 (ninja copies it)
 ) -> HttpResponseBase:

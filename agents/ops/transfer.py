@@ -1,7 +1,7 @@
 """Getting a session in and out, for clients that have no files to send or save."""
 
 from io import BytesIO
-from typing import Any, Literal, NotRequired
+from typing import Any, NotRequired
 
 from pydantic import Field
 from typing_extensions import TypedDict
@@ -10,7 +10,7 @@ from agents import jsontext
 from agents.errors import TooLarge
 from agents.formats.writers.masking import Replaced
 from agents.models import Job
-from agents.ops.shapes import NotNull, Provider, SessionInput
+from agents.ops.shapes import NotNull, SessionInput
 from agents.runtime import exporting, importing
 from agents.runtime.authority import ADMINISTER, OWN
 from agents.runtime.call import Call
@@ -29,7 +29,7 @@ class ImportInput(Input):
 
 
 class ExportInput(SessionInput):
-    format: Literal["venue", "html", Provider] = "venue"
+    format: exporting.Format = "venue"
     mask: bool = Field(False, description="Replace keys, e-mail addresses and attachments with placeholders.")
     hide: list[str] = Field([], description="Further strings to replace. Giving any turns `mask` on.")
 

@@ -13,7 +13,7 @@ from benchmarks.measure import Row, median_ms, once_ms
 from benchmarks.peers import shared
 from benchmarks.peers.upstream import ASKS_FOR_A_CALL, upstream
 from benchmarks.workload import SIZES, rounds
-from tests.support.server import VENUE
+from tests.support.server import VENUE, wait_for
 
 NAME = "Venue"
 _CONFIG = {"tools": ["v/test/ops/echo"], "llmOperation": "v/ops/langchain/openai", "model": "stub"}
@@ -37,14 +37,17 @@ def _op(venue: shared.Running, name: str, **given: Any) -> Any:
 
 
 def _traces(venue: shared.Running) -> Iterator[Row]:
-    def send(batches: list[bytes]) -> None:
+    def send(agent: str, batches: list[bytes], turns: int) -> None:
+        """Spans are saved before the answer and read after it, so the wait is for the whole session."""
         for batch in batches:
             venue.http.post("/v1/traces", content=batch, headers=spans.PROTOBUF).raise_for_status()
+        asked = {"agentId": agent, "limit": 1}
+        wait_for(lambda: venue.http.post("/api/v1/ops/agent/history", json=asked).json().get("size") == turns)
 
-    send(spans.batches(rounds(4), "warm"))
+    send("warm", spans.batches(rounds(4), "warm"), 4)
     messages, empty = rounds(shared.SPANS), shared.disk_mb(venue.home / "venue.sqlite3")
-    yield Row(shared.INTAKE, shared.SPANS, once_ms(partial(send, spans.batches(messages, "intake"))))
-    assert _op(venue, "agent/history", agentId="intake")["size"] == len(messages)
+    intake = partial(send, "intake", spans.batches(messages, "intake"), len(messages))
+    yield Row(shared.INTAKE, shared.SPANS, once_ms(intake))
     yield Row(shared.DISK, shared.SPANS, shared.disk_mb(venue.home / "venue.sqlite3") - empty, "MB")
     yield shared.search_row(lambda phrase: _op(venue, "session/search", query=phrase)["hits"], messages)
 

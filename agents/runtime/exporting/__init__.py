@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from tempfile import SpooledTemporaryFile
-from typing import IO, Any
+from typing import IO, Any, Literal
 
 from agents import config, jsontext
 from agents.errors import Refused
@@ -19,6 +19,8 @@ from agents.runtime.stage import set_stage
 from agents.runtime.toolbox import Toolbox
 from agents.store import sessions
 from agents.store.threads import db
+
+Format = Literal["venue", "html", "openai-chat", "openai-responses", "anthropic"]
 
 # By name: what it is called, and what it is for.
 FORMATS = {
