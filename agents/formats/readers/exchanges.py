@@ -42,6 +42,8 @@ def read_exchange(codec: Codec, conversation: Conversation, list_key: str) -> Tr
         raw[SYSTEM_FIELDS] = fields
     setup.system = setup.system or text_at(beside, "system", "instructions")
     setup.tools = read_tools(beside.get("tools")) or setup.tools or None
+    if setup.tools and not any(tool["name"] for tool in setup.tools):  # They are not what the model was sent.
+        setup.tools, raw["tools"] = None, beside.get("tools", parameters.get("tools"))
     setup.settings = _without_prompt(setup.settings or {}, codec.name) or None
     if conversation.response:
         reply = read_saved_response(conversation.response)

@@ -106,7 +106,7 @@ def _read_reply(fields: Json, rest: Json) -> Turn:
         blocks.insert(0, {"type": "thinking", "text": thinking})
         rest["additional_kwargs"] = without(additional, "reasoning_content")
     turn = turn_from("assistant", [*blocks, *map(Call, _read_calls(fields, content, additional))])
-    annotate(turn, model=text_at(metadata, "model_name", "model"), tokens=_read_usage(fields, metadata))
+    annotate(turn, model=text_at(metadata, "model_name", "model"), tokens=read_usage(fields, metadata))
     set_finish(turn, text_at(metadata, "finish_reason", "stop_reason", "status"))
     annotate(turn, ts=time_of(metadata.get("created_at")))
     return turn
@@ -131,7 +131,7 @@ def _read_call(call: Json) -> ToolCall:
     return read_call(call.get("call_id", call.get("id")), call.get("name"), arguments, FORMAT, rest)
 
 
-def _read_usage(fields: Json, metadata: Json) -> Tokens | None:
+def read_usage(fields: Json, metadata: Json) -> Tokens | None:
     usage, details = (
         object_at(fields, "usage_metadata"),
         object_at(fields, "usage_metadata", "input_token_details"),

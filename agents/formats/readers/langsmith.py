@@ -25,7 +25,7 @@ from agents.formats.source import Source
 from agents.formats.transcript import Setup, Transcript
 from agents.formats.wire.calls import read_call
 from agents.formats.wire.fields import Json, as_list, as_object, as_string, keep
-from agents.harness.turns import Turn, tool_turn
+from agents.harness.turns import Tokens, Turn, tool_turn
 
 FORMAT = "langsmith"
 
@@ -107,9 +107,17 @@ def _read_model_run(run: Json) -> ModelCall:
     for turn in request.entries:
         turn.pop("tokens", None)  # The run that made a reply counts it.
     reply = _read_outputs(object_at(run, "outputs"))
-    if reply and "tokens" not in reply[-1] and run.get("total_tokens"):
-        annotate(reply[-1], tokens=tokens_of(run.get("prompt_tokens"), run.get("completion_tokens")))
+    if reply and "tokens" not in reply[-1]:
+        annotate(reply[-1], tokens=_read_usage(run))
     return ModelCall(plain_turns(request), reply, setup, text_at(run, "error"))
+
+
+def _read_usage(run: Json) -> Tokens | None:
+    """LangSmith's wrappers of the providers' clients respell usage, and its server writes zeros for none."""
+    counted = (
+        tokens_of(run.get("prompt_tokens"), run.get("completion_tokens")) if run.get("total_tokens") else None
+    )
+    return langchain.read_usage(_metadata(run) | object_at(run, "outputs"), {}) or counted
 
 
 def _read_outputs(outputs: Json) -> list[Turn]:

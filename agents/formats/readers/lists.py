@@ -4,7 +4,15 @@ from collections.abc import Iterator
 from typing import Protocol
 
 from agents.formats import titles
-from agents.formats.readers import anthropic, covia, langchain, openai_chat, openai_responses, pydantic_ai
+from agents.formats.readers import (
+    anthropic,
+    covia,
+    langchain,
+    openai_chat,
+    openai_responses,
+    openhands,
+    pydantic_ai,
+)
 from agents.formats.readers.snapshots import merged
 from agents.formats.readers.values import Keys, content_key
 from agents.formats.readers.wrappers import Conversation, find
@@ -24,7 +32,15 @@ class Dialect(Protocol):
 
 
 # The first match wins: frameworks embed the providers' blocks, and the last takes anything.
-DIALECTS: tuple[Dialect, ...] = (pydantic_ai, langchain, covia, openai_responses, anthropic, openai_chat)
+DIALECTS: tuple[Dialect, ...] = (
+    openhands,
+    pydantic_ai,
+    langchain,
+    covia,
+    openai_responses,
+    anthropic,
+    openai_chat,
+)
 
 
 def dialect_of(conversations: list[Conversation]) -> Dialect:

@@ -16,6 +16,7 @@ _BODY_KEYS = frozenset(
 )
 _ITEM_TYPES = ("function_call", "function_call_output", "custom_tool_call", "custom_tool_call_output")
 _LANGCHAIN_TYPES = ("human", "ai", "system", "tool", "function", "chat", "AIMessageChunk")
+_EVENT_KINDS = ("Event", "Observation", "Condensation", "CondensationRequest")
 _SEARCH_DEPTH = 6
 _SAMPLE = 20
 
@@ -60,7 +61,14 @@ def is_message(value: Any) -> bool:
         or (kind in _ITEM_TYPES and "call_id" in value)
         or (kind == "reasoning" and "summary" in value)
         or ("summary" in value and "turns" in value)
+        or is_event(value)
     )
+
+
+def is_event(value: Any) -> bool:
+    """Of an OpenHands conversation."""
+    kind = text_at(value, "kind") or ""
+    return kind.endswith(_EVENT_KINDS) and "source" in value and "timestamp" in value
 
 
 def is_response(value: Any) -> bool:

@@ -200,6 +200,28 @@ def pydantic_messages():
     ]
 
 
+def openhands_events():
+    def action(call_id, *thought):
+        call = {"tool_name": "tide", "tool_call_id": call_id, "tool_call": {"arguments": '{"port": "Oslo"}'}}
+        return {"kind": "ActionEvent", "llm_response_id": "r", "thought": thought, **call}
+
+    def message(role, words):
+        return {"kind": "MessageEvent", "llm_message": {"role": role, "content": [text(words)]}}
+
+    events = [
+        {"kind": "SystemPromptEvent", "system_prompt": text("Be brief."), "tools": [{"title": "tide"}]},
+        message("user", "Tides?"),
+        action("c1", text("Looking.")) | {"reasoning_content": "Hmm."},
+        action("c2"),
+        {"kind": "ObservationEvent", "tool_call_id": "c1", "observation": {"content": [text("noon")]}},
+        {"kind": "AgentErrorEvent", "tool_call_id": "c2", "error": "no tide"},
+        message("assistant", "At noon."),
+        {"kind": "PauseEvent"},
+        {"kind": "Condensation", "summary": "Gist.", "forgotten_event_ids": ["2", "3", "4", "5"]},
+    ]
+    return [{"id": str(n), "source": "agent", "timestamp": TIME, **event} for n, event in enumerate(events)]
+
+
 def trajectory():
     reply = {
         "source": "agent",

@@ -68,6 +68,26 @@ def test_swe_agent_has_each_commands_time_in_its_trajectory():
     assert (said(read), read.entries[2]["ms"]) == (TOLD, 1500)
 
 
+def test_openhands_events_make_turns_and_a_condensation_knows_what_stayed():
+    read = session(lines(*logs.openhands_events()))
+    called = "assistant: Looking. tide() tide()"
+    assert said(read) == [TOLD[0], called, TOLD[2], "tool: no tide", TOLD[3], "summary: Gist."]
+    assert (read.entries[1]["parts"][0]["text"], read.entries[3]["isError"]) == ("Hmm.", True)
+    assert (read.entries[5]["kept"], read.setups[0].system, read.warnings) == ([0, 4], "Be brief.", [])
+    assert read.raw["events before turn 5"][0]["kind"] == "PauseEvent"
+
+
+def test_tools_that_a_log_saved_without_names_are_not_passed_off_as_definitions():
+    read = session(lines({"messages": chat_messages(), "tools": [{"title": "tide"}]}))
+    assert (read.setups[0].tools, read.raw["tools"]) == (None, [{"title": "tide"}])
+
+
+def test_unknown_fields_are_kept_on_every_message():
+    read = session(lines([message | {"novel": n} for n, message in enumerate(chat_messages())]))
+    assert read.raw["system message"] == {"novel": 0}
+    assert [entry["raw"]["log"] for entry in read.entries] == [{"novel": n} for n in (1, 2, 3, 4)]
+
+
 def test_an_encrypted_summary_among_items_is_an_unreadable_compaction():
     read = session(lines([*logs.items(), {"type": "compaction", "encrypted_content": "gAAA"}]))
     assert (read.entries[4]["unreadable"], read.entries[4]["turns"]) == (True, 4)

@@ -113,3 +113,23 @@ def test_a_failed_model_call_keeps_its_prompt_and_its_error():
 
 def test_a_langsmith_root_run_alone_gives_its_messages():
     assert said(session(lines(logs.langsmith_runs()[0]))) == TOLD
+
+
+def test_runs_from_langsmiths_newer_api_read_alike():
+    runs = logs.langsmith_runs()
+    for run in runs:
+        parent = run.pop("parent_run_id")
+        run |= {
+            "run_type": run["run_type"].upper(),
+            "parent_run_ids": [parent] if parent else [],
+            "thread_id": "t",
+        }
+    read = session(lines(*runs))
+    assert (read.key, said(read), usage(read)) == ("t", TOLD, logs.TWICE)
+
+
+def test_usage_is_found_where_langsmiths_openai_wrapper_puts_it():
+    counts = logs.langchain_messages()[1]["usage_metadata"]
+    outputs = {"choices": [{"message": MESSAGES[4]}], "usage_metadata": counts}
+    read = session(lines({"run_type": "llm", "inputs": {"messages": MESSAGES[:2]}, "outputs": outputs}))
+    assert (said(read), usage(read)) == ([TOLD[0], TOLD[3]], logs.TOKENS)

@@ -16,7 +16,17 @@ from agents.formats.source import Source
 from agents.formats.transcript import Transcript
 from agents.formats.wire.fields import as_list
 
-__all__ = ["Span", "conversation_of", "spans_of", "spans_of_protobuf", "ties_of", "transcripts_of"]
+__all__ = [
+    "FORMAT",
+    "Span",
+    "conversation_of",
+    "read",
+    "recognises",
+    "spans_of",
+    "spans_of_protobuf",
+    "ties_of",
+    "transcripts_of",
+]
 
 FORMAT = "otlp"
 
