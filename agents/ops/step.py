@@ -125,18 +125,23 @@ async def prepare(
     call: Call, args: ContextInput, results: dict[str, Any] | None = None
 ) -> tuple[Stage, Harness, Frame]:
     """Everything that the supposed call would run on."""
-    prior = [checked_turn(turn, f"prior[{index}]") for index, turn in enumerate(args.prior or ())]
-    arrived = [message for message in (args.message, *(args.messages or ())) if message is not None]
-    inputs = [user_turn(message) for message in arrived]
+    prior, inputs = supposed_turns(args)
     task = None if args.task is None else Task("preview", args.task)
-    if task:
-        inputs.append({"role": "user", "content": task.input})
-
     stage = await set_stage(call.agent, call.optional_session(args.session_id), args.at, args.config)
     history = stage.conversation.add(prior) if prior else stage.conversation
     midway = args.at is not None or bool(prior)
     frame = open_frame(stage.profile.config.flavour, history, inputs, task, args.pending or (), midway)
     return stage, stage.harness(Toolbox(stage, call.caller, results, prior)), frame
+
+
+def supposed_turns(args: ContextInput) -> tuple[list[Turn], list[Turn]]:
+    """The turns to append first, and the user turns that then arrive."""
+    prior = [checked_turn(turn, f"prior[{index}]") for index, turn in enumerate(args.prior or ())]
+    arrived = [message for message in (args.message, *(args.messages or ())) if message is not None]
+    inputs = [user_turn(message) for message in arrived]
+    if args.task is not None:
+        inputs.append({"role": "user", "content": args.task})
+    return prior, inputs
 
 
 def user_turn(message: Any) -> Turn:
