@@ -4,6 +4,7 @@ import argparse
 import importlib
 import os
 import shutil
+import signal
 import sys
 
 from playwright.sync_api import sync_playwright
@@ -26,6 +27,7 @@ def main() -> None:
         script = 'ip link set lo up && exec "$@"'
         os.execvp("unshare", ["unshare", "--net", "--map-root-user", "sh", "-c", script, "sh", *again])
 
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the peers are stopped too.
     results: report.Results = {}
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))

@@ -24,7 +24,7 @@ def run(browser: Browser) -> Iterator[Row]:
         prepare = partial(shutil.copytree, shared.APPS / "langgraph", dirs_exist_ok=True)
         server = yield from shared.serve(stack, argv, "/ok", _QUIET, prepare)
         for size in SIZES:
-            messages, half = rounds(size), size // 8 * 4
+            messages, half = [{"content": "", **message} for message in rounds(size)], size // 8 * 4
             thread = server.post("/threads", {"metadata": {"graph_id": "bench"}}).json()["thread_id"]
             midpoint = _update(server, thread, messages[:half])["checkpoint"]
             _update(server, thread, messages[half:])

@@ -12,7 +12,11 @@ from benchmarks.peers.install import program
 from benchmarks.peers.upstream import upstream
 
 NAME = "LiteLLM"
-_QUIET = {"LITELLM_LOCAL_MODEL_COST_MAP": "True", "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS": "True"}
+_ENV = {
+    "LITELLM_MASTER_KEY": shared.KEY,
+    "LITELLM_LOCAL_MODEL_COST_MAP": "True",
+    "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS": "True",
+}
 
 
 def run(browser: Browser) -> Iterator[Row]:
@@ -22,6 +26,6 @@ def run(browser: Browser) -> Iterator[Row]:
         config = json.dumps({"model_list": [{"model_name": "stub", "litellm_params": route}]})
         argv = [program("litellm"), "--host", "127.0.0.1", "--port", "{port}", "--config", "config.yaml"]
         proxy = yield from shared.serve(
-            stack, argv, "/health/liveliness", _QUIET, lambda home: (home / "config.yaml").write_text(config)
+            stack, argv, "/health/liveliness", _ENV, lambda home: (home / "config.yaml").write_text(config)
         )
         yield from shared.added_latency(model, f"{proxy.url}/v1")

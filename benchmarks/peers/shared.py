@@ -1,6 +1,7 @@
 """The jobs, and the ways of timing them that every tool gets alike."""
 
 import os
+import secrets
 import signal
 import socket
 import sqlite3
@@ -34,6 +35,7 @@ IDLE = "Idle memory"
 JOBS = (OPEN, STEP, CHAT, FORK, PROXY, INTAKE, DISK, SEARCH, LAUNCH, IDLE)
 
 SPANS = 2_000
+KEY = f"sk-{secrets.token_hex(32)}"
 APPS = Path(__file__).with_name("apps")
 JSON = {"Content-Type": "application/json"}
 
@@ -125,7 +127,9 @@ def _until(page: Any, condition: str) -> None:
 
 def added_latency(direct: str, through: str) -> Iterator[Row]:
     """For a growing conversation: each call carries the whole history, and one more exchange."""
-    with httpx2.Client(timeout=600, trust_env=False, headers={**JSON, "Authorization": "Bearer x"}) as http:
+    with httpx2.Client(
+        timeout=600, trust_env=False, headers={**JSON, "Authorization": f"Bearer {KEY}"}
+    ) as http:
         for size in SIZES:
             messages, times = rounds(size, seed=size), []
             for number in range(12):

@@ -18,6 +18,9 @@ class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
+    def log_message(self, *_: object) -> None:
+        pass
+
     def do_POST(self) -> None:
         body = self.rfile.read(int(self.headers["Content-Length"]))
         asked = body.rfind(ASKS_FOR_A_CALL.encode(), -3000)
