@@ -1,0 +1,1 @@
+"""Making sense of the requests that a running program sends."""

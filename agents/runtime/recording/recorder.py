@@ -1,0 +1,161 @@
+"""Storing model calls, away from the bytes that they carry.
+
+One thread does it all in the order in which things happened, so a request never overtakes the reply
+that it carries on from.
+"""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, TypeVar
+
+from django.db import connection
+
+from agents import jsontext
+from agents.analysis.recording import requests
+from agents.analysis.recording.marks import Marks, number
+from agents.analysis.recording.requests import Reading
+from agents.errors import Refused
+from agents.formats.wire import Codec
+from agents.formats.wire.fields import keep, kept
+from agents.harness.turns import Turn
+from agents.harness.world import now_ms
+from agents.models.proxy import ProxyKey, Track
+from agents.runtime.recording import attempts, placing, replies
+from agents.store import proxy_keys, sent, tracks
+from agents.store.history import history_of
+
+T = TypeVar("T")
+
+logger = logging.getLogger(__name__)
+
+_BACKLOG = 96_000_000  # Bytes of requests that may wait to be stored before callers are slowed.
+
+_thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix="recorder")
+_waiting: dict[Future[Any], int] = {}
+
+
+@dataclass
+class ModelCall:
+    key: ProxyKey
+    codec: Codec
+    read_body: Callable[[], bytes]  # Undoes any content encoding, which takes time.
+    size: int
+    name: str | None = None  # Of its session, from a header.
+    secret: tuple[str, ...] = ()  # The client's provider keys, which an error may quote.
+    started: int = field(default_factory=now_ms)
+    edited: bytes | None = None  # What went upstream in place of the body.
+    unrecorded: bool = False
+
+    @cached_property
+    def body(self) -> bytes:
+        return self.read_body()
+
+    @cached_property
+    def digest(self) -> int:
+        return number(self.body)
+
+    @cached_property
+    def reading(self) -> Reading:
+        reading = requests.read(self.codec, self.body)
+        if reading.follows and (earlier := tracks.before_response(self.key, reading.follows)):
+            marks, view = earlier
+            return reading.after(marks, list(view[-1:].entries()), lambda: list(view.entries()))
+        return reading
+
+
+def submit(call: ModelCall, work: Callable[[], T]) -> "asyncio.Future[T | None]":
+    """Queue work on the call. It gives None if it fails, which is noted for the user to see."""
+
+    def guarded() -> T | None:
+        try:
+            return work()
+        except Exception as error:
+            _note_failure(call, error)
+            return None
+        finally:
+            if connection.vendor != "sqlite":
+                connection.close()
+
+    future = _thread.submit(guarded)
+    _waiting[future] = call.size
+    future.add_done_callback(_waiting.pop)
+    return asyncio.shield(asyncio.wrap_future(future))
+
+
+async def caught_up() -> None:
+    await asyncio.wrap_future(_thread.submit(lambda: None))
+
+
+async def make_room() -> None:
+    if sum(list(_waiting.values())) > _BACKLOG:
+        await caught_up()
+
+
+def _note_failure(call: ModelCall, error: Exception) -> None:
+    if call.unrecorded:
+        return
+    call.unrecorded = True
+    if not isinstance(error, Refused):
+        logger.error("A call to %s was not recorded", call.key.agent.name, exc_info=error)
+    try:
+        proxy_keys.note_unrecorded(call.key, str(error) or type(error).__name__)
+    except Exception:
+        logger.exception("Nor could that be noted")
+
+
+def show(call: ModelCall, *, always: bool = False) -> Track | None:
+    """Store the request's turns while its reply is awaited. One sent before waits for its reply instead."""
+    reading = call.reading
+    with tracks.exclusive(call.key):
+        place = placing.find(call.key, call.name, reading)
+        if place.branches and place.shared == len(reading.marks) and not always:
+            return None
+        track = placing.store(place, call.key, call.name, reading, [])
+        tracks.save(track, call.key, reading.marks, tracks.view_of(track))
+        return track
+
+
+def record(call: ModelCall, answer: replies.Answer, ended: int, source: str | None = None, **raw: Any) -> None:
+    """`raw` goes on the reply, such as the model's own `original` of one that was edited."""
+    reading, reply = call.reading, replies.read(call.codec, answer, call.secret)
+    last = next(turn for turn in reversed(reply) if turn["role"] == "assistant")
+    last.update({"ts": ended, "ms": ended - call.started})
+    if source:
+        del last["ms"]
+        last.pop("tokens", None)
+        last["source"] = source
+        if tokens := (raw.get("original") or {}).get("tokens"):
+            last["tokens"] = tokens
+    for name, value in {**raw, "editedRequest": call.edited is not None}.items():
+        keep(last, name, value)
+    failed, marks = last.get("isError"), reading.marks + Marks.of(reply)
+
+    with tracks.exclusive(call.key):
+        place = placing.find(call.key, call.name, reading)
+        if place.branches and (track := place.track) and _repeats(call, track, marks):
+            index = history_of(track.session).index_of(tracks.view_of(track)[len(reading.marks) :].spans[0][0])
+            attempts.add(track.session, index or 0, _keep_request(call, track, track.session.size), last)
+            track.spans = tracks.view_of(track)[: len(marks)].spans
+        else:
+            track = placing.store(place, call.key, call.name, reading, reply)
+            view = tracks.view_of(track)
+            sent_id = _keep_request(call, track, track.session.size - len(reply))
+            if failed:
+                track.failure, marks = [view.spans[-1][1] - 1, sent_id], reading.marks
+            tracks.save(track, call.key, marks, view[: len(marks)])
+        if call.codec.name == "openai-responses" and not failed and reading.fields.get("store") is not False:
+            conversation = reading.follows if reading.fields.get("conversation") else None
+            for name in filter(None, (kept(last, "response").get("id"), conversation)):
+                tracks.keep_response(track, call.key, jsontext.as_text(name))
+
+
+def _repeats(call: ModelCall, track: Track, marks: Marks) -> bool:
+    return track.key_id == call.key.pk and tracks.marks_of(track).startswith(marks)
+
+
+def _keep_request(call: ModelCall, track: Track, index: int) -> int:
+    return sent.keep(track.session, index, call.codec.name, call.body if call.edited is None else call.edited)
