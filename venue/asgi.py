@@ -1,10 +1,12 @@
 """The ASGI entry: Django, with a lifespan and a limit on request bodies."""
 
+import io
 import os
 from collections.abc import Awaitable, Callable
 from typing import Any
 
 from django.core.asgi import get_asgi_application
+from django.core.handlers.asgi import ASGIRequest
 from django.core.signals import request_started
 from django.db import close_old_connections, reset_queries
 
@@ -16,7 +18,12 @@ request_started.disconnect(reset_queries)
 request_started.disconnect(close_old_connections)
 
 from agents import config, jsontext  # noqa: E402 (these need Django to be set up)
+from agents.errors import Refused  # noqa: E402
+from agents.proxy import app as proxy  # noqa: E402
+from agents.proxy.client import Client  # noqa: E402
 from agents.runtime import lifecycle  # noqa: E402
+from agents.runtime.recording import recorder  # noqa: E402
+from venue import guard  # noqa: E402
 
 Receive = Callable[[], Awaitable[Any]]
 Send = Callable[[Any], Awaitable[None]]
@@ -34,9 +41,20 @@ async def application(scope: Any, receive: Receive, send: Send) -> None:
         async with lifecycle.serving():
             await send({"type": "lifespan.startup.complete"})
             await receive()
+            await recorder.caught_up()
         await send({"type": "lifespan.shutdown.complete"})
     else:
         await _within_limit(scope, receive, send)
+
+
+async def _proxy(scope: Any, receive: Receive, send: Send) -> None:
+    client = Client(scope, receive, send)
+    try:
+        guard.check_source(ASGIRequest(scope, io.BytesIO()))
+    except Refused as refusal:
+        await client.refuse(refusal.status, str(refusal))
+    else:
+        await proxy.serve(client)
 
 
 async def _within_limit(scope: Any, receive: Receive, send: Send) -> None:
@@ -54,7 +72,7 @@ async def _within_limit(scope: Any, receive: Receive, send: Send) -> None:
         return message
 
     try:
-        await _django(scope, counted, send)
+        await (_proxy if scope["path"].startswith("/proxy/") else _django)(scope, counted, send)
     except _TooLong:
         headers = [(b"content-type", b"application/json"), (b"connection", b"close")]
         error = {

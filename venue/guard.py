@@ -18,7 +18,7 @@ from agents.store.threads import db
 Handler = Callable[[HttpRequest], Awaitable[HttpResponseBase]]
 
 _PUBLIC = ("/api/v1/status", "/static/")
-_KEYED = ("/proxy/", "/v1/traces")  # Their views also take a proxy key, and check it themselves.
+_KEYED = "/v1/traces"  # Its view also takes a proxy key, and checks that itself.
 _PROGRAMS = ("/api/", "/mcp", "/v1/")  # Refused as JSON rather than with the sign-in page.
 _COOKIE_AGE = 30 * 24 * 3600
 
@@ -38,7 +38,7 @@ _HEADERS = {
 def guard(get_response: Handler) -> Handler:
     async def guarded(request: HttpRequest) -> HttpResponseBase:
         try:
-            _check_source(request)
+            check_source(request)
             response = await _authenticate(request) or await get_response(request)
         except Refused as refusal:
             response = error_response(refusal)
@@ -49,7 +49,7 @@ def guard(get_response: Handler) -> Handler:
     return guarded
 
 
-def _check_source(request: HttpRequest) -> None:
+def check_source(request: HttpRequest) -> None:
     """Keeps out other sites' pages, whether they rebind a name to this address or post to it."""
     try:
         host = request.get_host()
@@ -66,9 +66,7 @@ async def _authenticate(request: HttpRequest) -> HttpResponseBase | None:
     if request.path == "/" and "token" in request.GET:
         return await _sign_in(request, request.GET["token"].strip())
     scheme, _, bearer = request.headers.get("Authorization", "").partition(" ")
-    if request.path.startswith("/proxy/"):
-        caller = None  # The bearer token here is the client's provider key.
-    elif scheme.lower() == "bearer":
+    if scheme.lower() == "bearer":
         caller = await _caller_for(bearer.strip())
     else:
         caller = await _caller_for(_cookie_token(request))

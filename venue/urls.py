@@ -46,6 +46,5 @@ handler404, handler500 = not_found, failed
 urlpatterns = [
     path("", include("agents.web.urls")),  # First, because ninja claims the root for the MCP door.
     path("", include("agents.api.urls")),
-    path("", include("agents.proxy.urls")),
     path("static/<path:name>", static),
 ]

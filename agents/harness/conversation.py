@@ -82,6 +82,8 @@ class Conversation:
     def _folded(self, record: Turn) -> "Conversation":
         # The turns that the record keeps visible are added again after it.
         folded = Conversation(self.identity, turns=record["turns"] - len(record.get("kept", ())))
+        if record.get("silent"):
+            return folded
         summary = "(The summary is encrypted.)" if record.get("unreadable") else record["summary"]
         folded._emit({"role": "assistant", "content": f"[Compacted: {folded.turns} turns] {summary}"})
         return folded

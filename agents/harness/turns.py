@@ -66,6 +66,7 @@ class Turn(TypedDict, total=False):
     created: int
     kept: list[int]  # Indexes of earlier turns that stay in the prompt, after the summary.
     unreadable: bool  # The source encrypted the summary.
+    silent: bool  # It adds nothing to the prompt: the recorded program sent any summary as a turn.
     items: list[Any]  # Only in an export: the entries that the record replaced.
 
 

@@ -145,6 +145,23 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Breakpoint",
+            fields=[
+                (
+                    "agent",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="breakpoint",
+                        serialize=False,
+                        to="agents.agent",
+                    ),
+                ),
+                ("on", models.TextField()),
+                ("when", agents.models.fields.JsonText(default=dict)),
+            ],
+        ),
+        migrations.CreateModel(
             name="Bundle",
             fields=[
                 (
@@ -306,8 +323,14 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("digest", models.TextField(unique=True)),
+                ("digest", models.TextField(null=True, unique=True)),
                 ("created", models.BigIntegerField(default=agents.harness.world.now_ms)),
+                ("run", models.TextField(null=True)),
+                ("upstreams", agents.models.fields.JsonText(null=True)),
+                ("replay", agents.models.fields.JsonText(null=True)),
+                ("calls", models.IntegerField(default=0)),
+                ("unrecorded", models.IntegerField(default=0)),
+                ("problem", models.TextField(null=True)),
                 (
                     "agent",
                     models.ForeignKey(
@@ -315,6 +338,50 @@ class Migration(migrations.Migration):
                         related_name="proxy_keys",
                         to="agents.agent",
                     ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Held",
+            fields=[
+                (
+                    "id",
+                    models.TextField(default=agents.models.fields.new_id, primary_key=True, serialize=False),
+                ),
+                ("on", models.TextField()),
+                ("reason", models.TextField()),
+                ("created", models.BigIntegerField(default=agents.harness.world.now_ms)),
+                ("expires", models.BigIntegerField()),
+                ("digest", models.BigIntegerField()),
+                ("sent", models.BigIntegerField()),
+                ("clients", models.IntegerField(default=1)),
+                ("retries", models.IntegerField(default=0)),
+                ("released", models.BooleanField(default=False)),
+                ("detail", agents.models.fields.JsonText(default=dict)),
+                ("outcome", agents.models.fields.JsonText(null=True)),
+                ("response", agents.models.fields.JsonText(null=True)),
+                (
+                    "session",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="held", to="agents.session"
+                    ),
+                ),
+                (
+                    "key",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="held", to="agents.proxykey"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="ResponseId",
+            fields=[
+                ("id", models.BigIntegerField(primary_key=True, serialize=False)),
+                ("spans", agents.models.fields.JsonText()),
+                (
+                    "session",
+                    models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to="agents.session"),
                 ),
             ],
         ),
@@ -453,6 +520,37 @@ class Migration(migrations.Migration):
                     )
                 ],
             },
+        ),
+        migrations.CreateModel(
+            name="Track",
+            fields=[
+                (
+                    "session",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="track",
+                        serialize=False,
+                        to="agents.session",
+                    ),
+                ),
+                ("name", models.TextField(null=True)),
+                ("whole", models.BigIntegerField(db_index=True)),
+                ("first", models.BigIntegerField(db_index=True)),
+                ("last", models.BigIntegerField(db_index=True)),
+                ("setup", models.BigIntegerField(null=True)),
+                ("failure", agents.models.fields.JsonText(null=True)),
+                ("spans", agents.models.fields.JsonText(default=list)),
+                ("marks", models.BinaryField(default=b"")),
+                (
+                    "key",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="tracks",
+                        to="agents.proxykey",
+                    ),
+                ),
+            ],
         ),
         migrations.AddIndex(
             model_name="session",

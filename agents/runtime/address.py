@@ -2,6 +2,8 @@
 
 from agents import config
 
+USUAL_PORT = 8000
+
 _own: list[str] = []
 
 
@@ -11,7 +13,11 @@ def announce(url: str) -> None:
     (config.home() / "address").write_text(url)
 
 
-def url() -> str:
+def announced() -> str | None:
     """This process's address, else that of the last server started on this home, which may have stopped."""
     path = config.home() / "address"
-    return _own[-1] if _own else path.read_text() if path.exists() else "http://127.0.0.1:8000"
+    return _own[-1] if _own else path.read_text() if path.exists() else None
+
+
+def url() -> str:
+    return announced() or f"http://127.0.0.1:{USUAL_PORT}"

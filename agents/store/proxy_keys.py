@@ -21,7 +21,9 @@ def create(agent: Agent, **fields: Any) -> tuple[str, ProxyKey]:
 
 
 def find(key: str) -> ProxyKey | None:
-    usable = ProxyKey.objects.select_related("agent__breakpoint").exclude(agent__status=Agent.Status.TERMINATED)
+    usable = ProxyKey.objects.select_related("agent__breakpoint").exclude(
+        agent__status=Agent.Status.TERMINATED
+    )
     return next(iter(usable.filter(digest=digest(key))), None)
 
 

@@ -1,11 +1,12 @@
 """Each model call's request body, exactly as it was sent.
 
 A body is kept as its difference from the session's previous one. What it adds is mostly turns that
-are stored anyway, so it is compressed with those turns as the dictionary, and little is left.
+are stored anyway, so it is compressed with those turns as the dictionary, and little is left. A request
+that left no reply, such as a subgoal's, may be about something else, so no answered one builds on it.
 """
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -38,13 +39,15 @@ def keep(session: Session, index: int, format_: str, body: bytes) -> int:
     A call that got no reply has the session's size as its index, and is found by the id returned.
     """
     history = history_of(session)
-    last = Sent.objects.filter(log=session.pk).order_by("-id").values_list("id", "index").first()
+    reply = _entry_id(history, index)
+    earlier = Sent.objects.filter(log=session.pk, **({} if reply is None else {"reply__isnull": False}))
+    last = earlier.order_by("-id").values_list("id", "index").first()
     pieces, added = deltas.difference(_body(session.pk, last[0]) if last else b"", body)
     turns = history[last[1] if last else session.context_start : index]
     row = Sent.objects.create(
         log=session.pk,
         index=index,
-        reply=_entry_id(history, index),
+        reply=reply,
         format=format_,
         turns=turns.spans,
         pieces=pieces,
@@ -100,8 +103,14 @@ def _body(log: int, sent_id: int) -> bytes:
         dictionary = _dictionary("".join(backwards[::-1]).encode())
         return zstandard.ZstdDecompressor(dictionary).decompress(packed)
 
-    chain = rows.values_list("pieces", "turns", "added")
-    return deltas.rebuild((pieces, partial(added, turns, bytes(packed))) for pieces, turns, packed in chain)
+    def chain() -> Iterator[tuple[list[deltas.Piece], Callable[[], bytes]]]:
+        answered = False
+        for reply, pieces, turns, packed in rows.values_list("reply", "pieces", "turns", "added"):
+            if reply is not None or not answered:
+                answered = reply is not None
+                yield pieces, partial(added, turns, bytes(packed))
+
+    return deltas.rebuild(chain())
 
 
 def _dictionary(turns: bytes) -> zstandard.ZstdCompressionDict:
@@ -131,13 +140,16 @@ def _erase(sender: Session, entries: History, **_: Any) -> None:
     for log in {sender.pk, *(first // LOG_SIZE for first, _ in entries.spans)}:
         with _lock:
             _newest.pop(log, None)
-        Sent.objects.filter(log=log, id__gt=max(_still_whole(log, entries), default=0)).delete()
+        last_kept = max(_still_whole(log, entries), default=0)
+        Sent.objects.filter(Q(id__gt=last_kept) | Q(reply=None), log=log).delete()
 
 
 def _still_whole(log: int, going: History) -> Iterator[int]:
-    rows = Sent.objects.filter(log=log).order_by("id").values_list("id", "reply", "turns")
+    rows = (
+        Sent.objects.filter(log=log, reply__isnull=False).order_by("id").values_list("id", "reply", "turns")
+    )
     for sent_id, reply, turns in rows:
         if any(first < stop and start < end for first, end in turns for start, stop in going.spans):
             return
-        if reply is not None and going.index_of(reply) is None:
+        if going.index_of(reply or 0) is None:
             yield sent_id

@@ -39,7 +39,9 @@ def _hash(key: ProxyKey, name: str | None, value: bytes) -> int:
 
 def _own_first(key: ProxyKey, tracks: QuerySet[Track]) -> Iterator[Track]:
     order = (Case(When(key=key, then=0), default=1), "-session__updated", "-pk")
-    for track in tracks.select_related("session").select_for_update(of=["session"]).order_by(*order)[:_CANDIDATES]:
+    for track in (
+        tracks.select_related("session").select_for_update(of=["session"]).order_by(*order)[:_CANDIDATES]
+    ):
         track.session.agent = key.agent
         yield track
 
@@ -74,7 +76,9 @@ def keep_response(track: Track, key: ProxyKey, response_id: str) -> None:
 def before_response(key: ProxyKey, response_id: str) -> tuple[Marks, History] | None:
     """The conversation up to and with that response."""
     rows = ResponseId.objects.filter(id=_response_hash(key, response_id))
-    for spans, track_spans, marks in rows.values_list("spans", "session__track__spans", "session__track__marks"):
+    for spans, track_spans, marks in rows.values_list(
+        "spans", "session__track__spans", "session__track__marks"
+    ):
         view = History.of(spans)
         if History.of(track_spans)[: len(view)] == view:
             return Marks(bytes(marks))[: len(view)], view

@@ -93,3 +93,12 @@ def test_a_request_without_a_reply_is_found_by_its_id(agent):
     sent_id = sent.keep(session, session.size, "anthropic", b"\xff not even JSON")
     assert sent.request_by_id(session, sent_id) == sent.Request("anthropic", b"\xff not even JSON")
     assert sent.indexes(session) == [1]
+
+
+def test_an_unrelated_request_between_two_replies_does_not_make_the_second_costly(agent):
+    session = sessions.create(agent)
+    converse(session, 1, CLIENTS["appends"])
+    sent.keep(session, session.size, "anthropic", b"a subgoal")
+    bodies = converse(session, 1, CLIENTS["appends"])
+    assert sent.request_at(session, 3).body == bodies[3]
+    assert len(Sent.objects.last().added) < 200

@@ -71,7 +71,8 @@ def differences(
         was, now = getattr(recorded[0], part), getattr(sent[0], part)
         if was is not None and was != now and part not in ignore:
             yield from _compared(part, write(was, ignore), write(now, ignore))
-    for position, (was, now) in enumerate(zip_longest(recorded[1], sent[1]), 1):
+    pairs = () if "messages" in ignore else zip_longest(recorded[1], sent[1])
+    for position, (was, now) in enumerate(pairs, 1):
         if was is None or now is None or (was != now and mark(was) != mark(now)):
             yield from _compared(f"message {position}", _turn(was, ignore), _turn(now, ignore))
 
@@ -91,7 +92,11 @@ def _compared(part: str, recorded: str, sent: str) -> list[Difference]:
 
 def _text(value: Any, ignore: Collection[str]) -> str:
     value = steady(value, ignore)
-    return value.strip() if isinstance(value, str) else jsontext.pretty(jsontext.loads(jsontext.canonical(value)))
+    return (
+        value.strip()
+        if isinstance(value, str)
+        else jsontext.pretty(jsontext.loads(jsontext.canonical(value)))
+    )
 
 
 def _system(system: str | None, ignore: Collection[str]) -> str:
@@ -99,7 +104,9 @@ def _system(system: str | None, ignore: Collection[str]) -> str:
 
 
 def _tools(tools: Any, ignore: Collection[str]) -> str:
-    return _text({t["name"]: {k: t.get(k) for k in ("description", "parameters")} for t in tools or ()}, ignore)
+    return _text(
+        {t["name"]: {k: t.get(k) for k in ("description", "parameters")} for t in tools or ()}, ignore
+    )
 
 
 def _settings(settings: Any, ignore: Collection[str]) -> str:

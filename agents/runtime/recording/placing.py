@@ -63,7 +63,7 @@ def _shared(track: Track, sent: Marks) -> int:
 
 
 def _related(track: Track, key: ProxyKey, reading: Reading, shared: int) -> bool:
-    """Two runs, or two agents of one program, may open with the same words and have nothing else in common."""
+    """Two runs, or two agents of one program, may open with the same words and share nothing else."""
     if track.name or reading.marks[:shared].answered:
         return True
     same_run = track.key_id == key.pk and shared > 0
@@ -89,7 +89,9 @@ def store(place: Place, key: ProxyKey, name: str | None, reading: Reading, reply
     elif place.branches:
         track = _branch(track, shared)
     elif track.failure:
-        shared += attempts.settle_failure(track, None if place.rewrite else reading.marks[shared : shared + 1])
+        shared += attempts.settle_failure(
+            track, None if place.rewrite else reading.marks[shared : shared + 1]
+        )
     if place.rewrite:
         track.spans = _rewritten(track, place.rewrite, reading).spans
     session, new = track.session, reading.turns_from(shared)

@@ -119,8 +119,10 @@ def show(call: ModelCall, *, always: bool = False) -> Track | None:
         return track
 
 
-def record(call: ModelCall, answer: replies.Answer, ended: int, source: str | None = None, **raw: Any) -> None:
-    """`raw` goes on the reply, such as the model's own `original` of one that was edited."""
+def record(
+    call: ModelCall, answer: replies.Answer, ended: int, source: str | None, original: Turn | None
+) -> None:
+    """`original` is the model's own reply, where the client got another or none."""
     reading, reply = call.reading, replies.read(call.codec, answer, call.secret)
     last = next(turn for turn in reversed(reply) if turn["role"] == "assistant")
     last.update({"ts": ended, "ms": ended - call.started})
@@ -128,16 +130,18 @@ def record(call: ModelCall, answer: replies.Answer, ended: int, source: str | No
         del last["ms"]
         last.pop("tokens", None)
         last["source"] = source
-        if tokens := (raw.get("original") or {}).get("tokens"):
-            last["tokens"] = tokens
-    for name, value in {**raw, "editedRequest": call.edited is not None}.items():
-        keep(last, name, value)
+    if original and "tokens" in original:
+        last["tokens"] = original["tokens"]
+    keep(last, "original", original)
+    keep(last, "editedRequest", call.edited is not None)
     failed, marks = last.get("isError"), reading.marks + Marks.of(reply)
 
     with tracks.exclusive(call.key):
         place = placing.find(call.key, call.name, reading)
         if place.branches and (track := place.track) and _repeats(call, track, marks):
-            index = history_of(track.session).index_of(tracks.view_of(track)[len(reading.marks) :].spans[0][0])
+            index = history_of(track.session).index_of(
+                tracks.view_of(track)[len(reading.marks) :].spans[0][0]
+            )
             attempts.add(track.session, index or 0, _keep_request(call, track, track.session.size), last)
             track.spans = tracks.view_of(track)[: len(marks)].spans
         else:

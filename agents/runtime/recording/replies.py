@@ -44,8 +44,8 @@ def read(codec: Codec, answer: Answer, secret: tuple[str, ...] = ()) -> list[Tur
             # A client may hang up as soon as it has the last event.
             error = stream.error or (None if stream.finished else error or "The stream ended early")
             turns = [codec.read_response(stream.body())] if error else _whole(codec, stream.body())
-        elif not error:
-            turns = _whole(codec, jsontext.parse(answer.body))
+        elif answer.status is not None:
+            turns, error = _whole(codec, jsontext.parse(answer.body)), None
     except Refused as refusal:
         error = error or f"The response could not be read ({refusal}): {_json_or_text(answer.body[:500])}"
     if error is None:
