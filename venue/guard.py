@@ -1,5 +1,6 @@
 """The one guard on every route: host, origin, then token. Anything not listed here needs a token."""
 
+import time
 from collections.abc import Awaitable, Callable
 from urllib.parse import urlsplit
 
@@ -9,11 +10,13 @@ from django.http import HttpRequest, HttpResponseBase, HttpResponseRedirect
 from django.shortcuts import render
 from django.utils.decorators import async_only_middleware
 
+from agents.api import monitoring
 from agents.api.http import error_response
 from agents.errors import Forbidden, Refused
 from agents.runtime.authority import OWNER, Caller
-from agents.store import users
+from agents.store import proxy_keys, users
 from agents.store.threads import db
+from venue import attempts
 
 Handler = Callable[[HttpRequest], Awaitable[HttpResponseBase]]
 
@@ -37,6 +40,7 @@ _HEADERS = {
 @async_only_middleware
 def guard(get_response: Handler) -> Handler:
     async def guarded(request: HttpRequest) -> HttpResponseBase:
+        began = time.perf_counter()
         try:
             check_source(request)
             response = await _authenticate(request) or await get_response(request)
@@ -44,6 +48,7 @@ def guard(get_response: Handler) -> Handler:
             response = error_response(refusal)
         for name, value in _HEADERS.items():
             response.setdefault(name, value)
+        monitoring.count(request.path, response.status_code, time.perf_counter() - began)
         return response
 
     return guarded
@@ -67,18 +72,26 @@ async def _authenticate(request: HttpRequest) -> HttpResponseBase | None:
         return await _sign_in(request, request.GET["token"].strip())
     scheme, _, bearer = request.headers.get("Authorization", "").partition(" ")
     if scheme.lower() == "bearer":
-        caller = await _caller_for(bearer.strip())
+        caller = await _caller_for(request, bearer.strip())
     else:
-        caller = await _caller_for(_cookie_token(request))
+        caller = await _caller_for(request, _cookie_token(request))
     vars(request)["caller"] = caller
     return None if caller or request.path.startswith(_KEYED) else _unauthorized(request)
 
 
-async def _caller_for(token: str) -> Caller | None:
-    if settings.VENUE_NO_AUTH or users.is_owner_token(token):
+async def _caller_for(request: HttpRequest, token: str) -> Caller | None:
+    if settings.VENUE_NO_AUTH:
         return OWNER
-    name = await db(users.name_for, token) if token else None
-    return Caller(name) if name else None
+    if not token or token.startswith(proxy_keys.PREFIX):
+        return None
+    address = request.META.get("REMOTE_ADDR", "")
+    attempts.check(address)
+    if users.is_owner_token(token):
+        return OWNER
+    if name := await db(users.name_for, token):
+        return Caller(name)
+    attempts.note_wrong(address, token)
+    return None
 
 
 def _cookie_name(request: HttpRequest) -> str:
@@ -93,7 +106,9 @@ def _cookie_token(request: HttpRequest) -> str:
 
 
 async def _sign_in(request: HttpRequest, token: str) -> HttpResponseBase:
-    if not await _caller_for(token):
+    # Or any site could lock its visitor out, with images whose addresses hold wrong tokens.
+    embedded = request.headers.get("Sec-Fetch-Dest", "document") != "document"
+    if embedded or not await _caller_for(request, token):
         return _unauthorized(request, wrong_token=True)
     response = HttpResponseRedirect("/")
     response.set_cookie(

@@ -7,7 +7,7 @@ from ninja import NinjaAPI
 from ninja.errors import ValidationError
 
 from agents import __version__
-from agents.api import jobs, operations, resources, transfer
+from agents.api import jobs, monitoring, operations, resources, transfer
 from agents.api.http import error_response
 from agents.errors import Refused
 
@@ -23,7 +23,7 @@ class Api(NinjaAPI):
 
 
 api = Api(title="Venue", version=__version__, urls_namespace="api")
-for module in (operations, jobs, resources, transfer):
+for module in (operations, jobs, resources, transfer, monitoring):
     api.add_router("", module.router)
 
 

@@ -6,6 +6,7 @@ import inspect
 import logging
 import time
 from collections.abc import Coroutine
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -19,6 +20,7 @@ from agents.runtime.authority import Caller
 from agents.runtime.call import Call
 from agents.runtime.registry import Input, Operation, lookup
 from agents.store import cycles, events, jobs
+from agents.store.faults import Unavailable
 from agents.store.threads import db
 
 T = TypeVar("T")
@@ -145,12 +147,29 @@ async def _run_job(op: Operation, call: Call, args: Input, job: Job) -> Any:
     try:
         output = await _call(op, call, args)
     except Refused as refusal:
-        await db(jobs.finish, job, Job.Status.FAILED, tokens=call.tokens, **jobs.failure(refusal))
+        await _finish(job, Job.Status.FAILED, tokens=call.tokens, **jobs.failure(refusal))
         raise
     except Exception:
         logger.exception("%s failed", op.path)
-        await db(jobs.finish, job, Job.Status.FAILED, error="An internal error; the server's log has it")
+        await _finish(job, Job.Status.FAILED, error="An internal error; the server's log has it")
         raise
     kept = prompts.without_prompt(output, call.prompt)
-    await db(jobs.finish, job, Job.Status.COMPLETE, output=kept, prompt=call.prompt, tokens=call.tokens)
+    await _finish(job, Job.Status.COMPLETE, output=kept, prompt=call.prompt, tokens=call.tokens)
     return output
+
+
+async def _finish(job: Job, status: str, **fields: Any) -> None:
+    try:
+        await db(jobs.finish, job, status, **fields)
+    except Unavailable as fault:
+        _spawn(_finish_later(job, status, fields))
+        raise type(fault)(f"Job {job.jid} ran, tools included, but is not yet recorded. {fault}") from None
+
+
+async def _finish_later(job: Job, status: str, fields: dict[str, Any]) -> None:
+    """Once the disk has room or the database is back. Or the job would run for as long as this process."""
+    while True:
+        await asyncio.sleep(1)
+        with suppress(Unavailable):
+            await db(jobs.finish, job, status, **fields)
+            return

@@ -11,7 +11,7 @@ from agents import config
 from agents.errors import Refused
 
 
-class Unavailable(Refused):
+class Unavailable(Refused, OperationalError):
     """Nothing is wrong with the request. The write that met this was rolled back."""
 
     status = 503

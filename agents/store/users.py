@@ -52,7 +52,7 @@ def _refuse_operator(name: str) -> None:
 
 
 def _new_token() -> str:
-    return secrets.token_urlsafe(24)
+    return "venue_" + secrets.token_urlsafe(24)
 
 
 def digest(token: str) -> str:

@@ -67,8 +67,11 @@ class ToolServer:
 
     async def _connect(self) -> "Connection | str":
         """The connection, or why there is none."""
-        if self._connection and await self._connection.answers():
-            return self._connection
+        if old := self._connection:
+            if await old.answers():
+                return old
+            if not old.calls:
+                await old.close()  # First, in case it holds a file or a port that the next will need.
         # The SDK takes a second to import, during which the event loop must go on.
         module = await asyncio.to_thread(importlib.import_module, f"{__name__}.connection")
         connection: Connection = module.Connection(self.name, config.settings().mcp[self.name])

@@ -31,7 +31,7 @@ class Connection:
         self.tools: dict[str, ToolDefinition] = {}
         self.timed_out = False
         self._client: Client | None = None  # Set while it takes new calls.
-        self._calls = 0
+        self.calls = 0  # Under way.
         self._listed_until = 0.0
         self._suspect = False  # A caller gave up on it.
         self._opened: asyncio.Future[str | None] = asyncio.get_running_loop().create_future()
@@ -46,7 +46,7 @@ class Connection:
     @property
     def trusted(self) -> bool:
         """A server that runs one call at a time cannot list its tools meanwhile, so the old list stands."""
-        fresh = self._calls > 0 or time.monotonic() < self._listed_until
+        fresh = self.calls > 0 or time.monotonic() < self._listed_until
         return self._client is not None and fresh and not self._suspect
 
     def forget_list(self) -> None:
@@ -69,7 +69,7 @@ class Connection:
             raise Refused(f"Tool server {self.name} has stopped, so the call did not run")
         if tool not in self.tools:
             raise Refused(f"Tool server {self.name} has no tool {tool[:200]}")
-        self._calls += 1
+        self.calls += 1
         try:
             # The SDK cannot write a lone surrogate, and drops the connection when it tries.
             return answer_from(await self._client.call_tool(tool, jsontext.well_formed(arguments)))
@@ -85,7 +85,7 @@ class Connection:
         except (MCPError, ValidationError, RuntimeError) as error:
             raise Refused(f"Tool server {self.name} {self._link.why_refused(error)}") from None
         finally:
-            self._calls -= 1
+            self.calls -= 1
             self._close_if_retired()
 
     async def close(self) -> None:
@@ -97,7 +97,7 @@ class Connection:
         self._scope.cancel()
 
     def _close_if_retired(self) -> None:
-        if self._client is None and not self._calls:
+        if self._client is None and not self.calls:
             self._end()
 
     async def _hold(self) -> None:

@@ -44,6 +44,8 @@ class Link:
     async def _http(self, url: str) -> AsyncIterator[Any]:
         if self.server.token_env and not self._token:
             raise Refused(f"{self.server.token_env}, which should hold its token, is not set")
+        if not (self._token.isascii() and self._token.isprintable()):
+            raise Refused(f"{self.server.token_env} holds a character that no token has")
         async with (
             httpx2.AsyncClient(
                 headers={"Authorization": f"Bearer {self._token}"} if self._token else {},
