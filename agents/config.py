@@ -39,7 +39,9 @@ def _target(entry: str) -> str:
 _BACKSLASH = "write a Windows path in single quotes, since between double ones a backslash is an escape"
 _HOST = r"(?:[\w.-]+|\[[0-9a-fA-F:.]+\])"
 
-Name = Annotated[str, _shaped(r"(?a)[\w.-]{1,48}", "a name may hold only up to 48 letters, digits, ., - and _")]
+Name = Annotated[
+    str, _shaped(r"(?a)[\w.-]{1,48}", "a name may hold only up to 48 letters, digits, ., - and _")
+]
 Url = Annotated[str, _shaped(r"https?://[^\s/]\S*", "give a URL that starts with http:// or https://")]
 Variable = Annotated[
     str,
@@ -49,6 +51,7 @@ Variable = Annotated[
 Program = Annotated[str, _shaped(r"[^\x00-\x1f]*", _BACKSLASH)]
 Argument = Annotated[str, _shaped(r"(?s)(?!(?:[A-Za-z]:|\.\.?)[\x00-\x1f]).*", _BACKSLASH)]
 Host = Annotated[str, _shaped(rf"\*|{_HOST}", "give a host name alone, with no scheme, port or path")]
+Origin = Annotated[str, _shaped(rf"https?://{_HOST}(?::[0-9]+)?/?", "give https://HOST, with no path")]
 Target = Annotated[str, AfterValidator(_target)]
 
 
@@ -125,6 +128,7 @@ class Limits(_Section):
 class Settings(_Section):
     name: str = "Venue"
     default_model: str | None = None  # The `llmOperation` of agents that name none.
+    public_url: Origin | None = None  # Where others reach this Venue, when a reverse proxy stands before it.
     allowed_hosts: list[Host] = []
     providers: dict[Name, Provider] = {}
     mcp: dict[Name, ToolServer] = {}

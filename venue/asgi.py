@@ -18,21 +18,18 @@ request_started.disconnect(reset_queries)
 request_started.disconnect(close_old_connections)
 
 from agents import config, jsontext  # noqa: E402 (these need Django to be set up)
-from agents.errors import Refused  # noqa: E402
+from agents.errors import Refused, TooLarge  # noqa: E402
 from agents.proxy import app as proxy  # noqa: E402
 from agents.proxy.client import Client  # noqa: E402
 from agents.runtime import lifecycle  # noqa: E402
 from agents.runtime.recording import recorder  # noqa: E402
+from agents.store import faults  # noqa: E402
 from venue import guard  # noqa: E402
 
 Receive = Callable[[], Awaitable[Any]]
 Send = Callable[[Any], Awaitable[None]]
 
 _IMPORTS = ("/api/v1/import", "/import/")
-
-
-class _TooLong(Exception):
-    pass
 
 
 async def application(scope: Any, receive: Receive, send: Send) -> None:
@@ -66,17 +63,17 @@ async def _within_limit(scope: Any, receive: Receive, send: Send) -> None:
     async def counted() -> Any:
         nonlocal received
         if max(declared, received) > megabytes * 2**20:
-            raise _TooLong
+            raise TooLarge(
+                f"The request body is over the limit of {megabytes} MB (limits.{name} in venue.toml)"
+            )
         message = await receive()
         received += len(message.get("body", b"")) if message.get("more_body") else 0
         return message
 
     try:
-        await (_proxy if scope["path"].startswith("/proxy/") else _django)(scope, counted, send)
-    except _TooLong:
+        with faults.explained():  # Django spools a large body to the disk.
+            await (_proxy if scope["path"].startswith("/proxy/") else _django)(scope, counted, send)
+    except Refused as refusal:
         headers = [(b"content-type", b"application/json"), (b"connection", b"close")]
-        error = {
-            "error": f"The request body is over the limit of {megabytes} MB (limits.{name} in venue.toml)"
-        }
-        await send({"type": "http.response.start", "status": 413, "headers": headers})
-        await send({"type": "http.response.body", "body": jsontext.encode(error)})
+        await send({"type": "http.response.start", "status": refusal.status, "headers": headers})
+        await send({"type": "http.response.body", "body": jsontext.encode({"error": str(refusal)})})

@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from agents import __version__
-from tests.support.server import VENUE, cli, environment
+from tests.support.server import VENUE, Server, cli, environment
 
 
 def one_line(done):
@@ -103,3 +103,12 @@ def test_an_unreachable_postgres_is_named_without_its_password(tmp_path):
         url = f"postgresql://u:planted@127.0.0.1:{unheard.getsockname()[1]}/db"
         message = one_line(cli(environment(tmp_path, VENUE_DATABASE_URL=url), "user", "list"))
     assert ("Cannot reach PostgreSQL" in message, "planted" in message) == (True, False)
+
+
+def test_a_public_url_is_allowed_and_used_in_proxy_urls(tmp_path):
+    with Server(tmp_path, toml='public_url = "https://venue.example/"') as venue:
+        behind = {"Host": "venue.example", "X-Forwarded-Proto": "https"}
+        assert "Secure" in venue.http.get(f"/?token={venue.token}", headers=behind).headers["Set-Cookie"]
+        urls = venue.run("proxy/connect", agentId="recorded")["env"]
+        assert urls["OPENAI_BASE_URL"].startswith("https://venue.example/proxy/")
+        assert "public_url" in one_line(venue.cli("serve", "--port", "0", "--no-auth"))

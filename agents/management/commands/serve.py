@@ -3,10 +3,11 @@ import ipaddress
 import socket
 from argparse import ArgumentParser
 from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import urlencode, urlsplit
 
 import uvicorn
 from django.conf import settings
+from django.http.request import split_domain_port
 
 from agents import config
 from agents.errors import Refused
@@ -36,10 +37,14 @@ class Command(VenueCommand):
             raise Refused("--no-auth is only allowed on a loopback address such as 127.0.0.1")
         name = "localhost" if address.is_unspecified else f"[{host}]" if ":" in host else host
         settings.ALLOWED_HOSTS = [*settings.ALLOWED_HOSTS, name, *config.settings().allowed_hosts]
+        if public := config.settings().public_url:
+            if no_auth:
+                raise Refused("--no-auth is not allowed while venue.toml has a public_url")
+            settings.ALLOWED_HOSTS.append(split_domain_port(urlsplit(public).netloc)[0])
         settings.VENUE_NO_AUTH = no_auth
         settings.VENUE_RUNS_CYCLES = not options["no_cycles"]
         allow_many_connections()
-        announce(f"http://{name}:{port}")
+        announce(public.rstrip("/") if public else f"http://{name}:{port}")
 
         query = "" if no_auth else "?" + urlencode({"token": users.owner_token()})
         self.stdout.write(f"Venue is running. Open http://{name}:{port}/{query}")
