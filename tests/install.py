@@ -60,7 +60,7 @@ def import_everything(python, home):
     """Heavy libraries are imported on first use, so a missing one would not show at start."""
     script = (
         "import django, importlib, pkgutil, agents; django.setup()\n"
-        "for found in pkgutil.walk_packages(agents.__path__, 'agents.'): importlib.import_module(found.name)\n"
+        "for m in pkgutil.walk_packages(agents.__path__, 'agents.'): importlib.import_module(m.name)\n"
         "import anthropic, dbos, openai, psycopg"
     )
     env = server.environment(home, DJANGO_SETTINGS_MODULE="venue.settings")
