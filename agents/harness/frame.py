@@ -58,6 +58,8 @@ def open_frame(
     `midway` says that the history may already end with this cycle's input, as it does at a past turn.
     """
     conversation = history.closed().add(inputs) if inputs else history.closed()
+    # A live cycle stores the errors that close those calls, so a compaction will count them as turns.
+    conversation = replace(conversation, turns=conversation.turns + len(history.unanswered))
     last = conversation.messages[-1]["role"] if conversation.messages else None
     if pending and flavour is LLMAGENT:
         conversation = conversation.with_notes(_job_results(pending))

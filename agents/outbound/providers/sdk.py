@@ -95,7 +95,8 @@ async def send(
         raise failures.unreachable(endpoint, str(error.__cause__ or error)) from None
     try:
         yield response
-    except httpx2.HTTPError as error:
-        raise failures.failure(endpoint, "broke off its reply", "Try again", str(error)) from None
+    except (sdk.APIConnectionError, httpx2.HTTPError) as error:
+        reason = str(error.__cause__ or error)
+        raise failures.failure(endpoint, "broke off its reply", "Try again", reason) from None
     finally:
         await response.aclose()
