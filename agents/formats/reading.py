@@ -27,6 +27,7 @@ class Reader(Protocol):
 
 # The first match wins. These embed lists of messages, so they go before `lists`.
 READERS: tuple[Reader, ...] = (venue, atif, otlp, claude_code, codex, langsmith)
+_OF_LINES: tuple[Reader, ...] = (claude_code, codex)  # `jq --slurp` makes one list of such a log.
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,10 @@ def _recognise(source: Source) -> tuple[str, Iterator[Transcript]]:
     for record in records:
         for reader in READERS:
             if reader.recognises(record):
+                return reader.FORMAT, reader.read(source)
+        for reader in _OF_LINES if isinstance(record, list) else ():
+            if any(map(reader.recognises, record)):
+                source.spread()
                 return reader.FORMAT, reader.read(source)
         if is_message(record):
             sample = [Conversation([record, *islice(records, _SAMPLED_RECORDS)])]

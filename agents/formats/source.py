@@ -13,6 +13,7 @@ from typing import Any, BinaryIO
 from agents import jsontext
 from agents.errors import Refused
 from agents.formats import nesting
+from agents.formats.wire.fields import as_list
 
 _OPENING_LINES = 200  # A program may print this much before its log begins.
 _POSITION = re.compile(r" at line \d+, column \d+")
@@ -66,6 +67,12 @@ class Source:
                 except jsontext.BadJson:
                     continue
 
+    def spread(self) -> None:
+        """Read a document that is a list as the log that it was made of, an item to a line."""
+        if self._documents:
+            items = (item for _, _, value in self._documents for item in as_list(value))
+            self._documents = [(line, jsontext.dumps(item), item) for line, item in enumerate(items, 1)]
+
     def set_aside(self, cause: str) -> None:
         """Report the current line as unusable, and keep its text."""
         self.bad_lines.append((self.line, cause, jsontext.printable(self._text.strip())))
@@ -110,7 +117,7 @@ class Source:
     @contextmanager
     def _decoded(self) -> Iterator[io.TextIOWrapper]:
         self._stream.seek(0)
-        file = io.TextIOWrapper(self._stream, self._encoding, errors="venue.nul", newline="\n")
+        file = io.TextIOWrapper(self._stream, self._encoding, errors="venue.nul")
         try:
             yield file
         finally:

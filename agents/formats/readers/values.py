@@ -7,7 +7,7 @@ from typing import Any
 from agents import jsontext
 from agents.formats.transcript import Setup, Transcript
 from agents.formats.wire.anthropic.read import FINISH_REASONS
-from agents.formats.wire.fields import Json, as_count, as_object
+from agents.formats.wire.fields import Json, as_count, as_object, is_whole
 from agents.formats.wire.reading import tokens_from, with_setup
 from agents.harness.turns import Tokens, Turn, is_failure, result_of, text_of
 
@@ -61,7 +61,7 @@ def duration_of(seconds: Any) -> int | None:
 
 def tokens_of(input_: Any, output: Any, cache_read: Any = None, cache_write: Any = None) -> Tokens | None:
     """Usage whose `input_` includes the cached tokens, or None if nothing was measured."""
-    if type(input_) is not int and type(output) is not int:
+    if not is_whole(input_) and not is_whole(output):
         return None
     return tokens_from(as_count(input_), as_count(output), cache_read, cache_write)
 

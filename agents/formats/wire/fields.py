@@ -24,7 +24,14 @@ def as_string(value: Any) -> str:
 
 
 def as_count(value: Any) -> int:
-    return value if type(value) is int and value > 0 else 0
+    return max(int(value), 0) if is_whole(value) else 0
+
+
+def is_whole(value: Any) -> bool:
+    """A log that passed through a data frame or a spreadsheet spells 12 as 12.0 or "12"."""
+    if type(value) is str:
+        return len(value) < 20 and value.isdecimal()
+    return type(value) is int or (type(value) is float and value.is_integer())
 
 
 def others(source: Json, *known: str) -> Json:

@@ -4,7 +4,7 @@ from typing import Any
 
 from agents.errors import Refused
 from agents.formats.transcript import Setup
-from agents.formats.wire.fields import Json, as_count, as_object, as_string, keep, others
+from agents.formats.wire.fields import Json, as_count, as_object, as_string, is_whole, keep, others
 from agents.harness.turns import Tokens, ToolDefinition, Turn, text_of
 
 STREAM_KEYS = ("stream", "stream_options")
@@ -67,14 +67,14 @@ def tokens_from(input_: int, output: int, cache_read: Any, cache_write: Any, tot
     # Gemini counts thinking in the total alone, so a larger reported total stands.
     tokens: Tokens = {"input": input_, "output": output, "total": max(as_count(total), input_ + output)}
     if as_count(cache_read):
-        tokens["cacheRead"] = cache_read
+        tokens["cacheRead"] = as_count(cache_read)
     if as_count(cache_write):
-        tokens["cacheWrite"] = cache_write
+        tokens["cacheWrite"] = as_count(cache_write)
     return tokens
 
 
 def has_counts(usage: Any, *keys: str) -> bool:
-    return isinstance(usage, dict) and any(type(usage.get(key)) is int for key in keys)
+    return isinstance(usage, dict) and any(is_whole(usage.get(key)) for key in keys)
 
 
 def as_reply(turns: list[Turn], body: Json, tokens: Tokens | None, finish: str, envelope: Json) -> list[Turn]:

@@ -115,6 +115,7 @@ PLAIN = {
 RECORDS = {name: records for name, (_, records) in PLAIN.items()} | {
     "busy claude code": _busy_claude(),
     "openhands": logs.openhands_events(),
+    "slurped claude code": [_busy_claude()],
     "busy codex": _busy_codex(),
     "langgraph history": [logs.langgraph_history()],
     "covia compaction": [[{"summary": "Gist.", "turns": 4, "kept": [3], "items": _covia()}]],

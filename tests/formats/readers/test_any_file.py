@@ -4,6 +4,7 @@ import copy
 import json
 import os
 import random
+import re
 from pathlib import Path
 
 import pytest
@@ -72,8 +73,29 @@ def test_how_a_file_was_saved_changes_nothing(name, encoding):
     clean = lines(*RECORDS[name])
     indented = b"\n".join(map(document, RECORDS[name]))
     for text in (clean.decode(), indented.decode()):
-        for saved in (text.rstrip(), text.replace("\n", "\r\n"), "\n \n" + text.replace("\n", "\n\n")):
+        for saved in (
+            text.rstrip(),
+            text.replace("\n", "\r\n"),
+            text.replace("\n", "\r"),
+            "\n \n" + text.replace("\n", "\n\n"),
+        ):
             assert sessions(saved.encode(encoding)) == sessions(clean)
+
+
+@pytest.mark.parametrize("name", ["busy claude code", "busy codex", "chat lines", "genai", "langsmith"])
+def test_a_log_saved_as_one_list_reads_alike(name):
+    assert sessions(document(RECORDS[name])) == sessions(lines(*RECORDS[name]))
+
+
+@pytest.mark.parametrize(
+    "name", ["chat exchange", "codex", "claude code", "langchain flat", "pydantic", "atif"]
+)
+@pytest.mark.parametrize("spelling", [rb"\1.0", rb'"\1"'])
+def test_counts_may_be_spelled_as_fractions_or_text(name, spelling):
+    clean = lines(*RECORDS[name])
+    respelled = re.sub(rb'(?<=": )(\d+)', spelling, clean)
+    assert respelled != clean
+    assert usage(session(respelled)) == usage(session(clean))
 
 
 @every_file

@@ -150,7 +150,7 @@ def _read_setup(attributes: Json) -> Setup:
 
 def _read_usage(attributes: Json) -> Tokens | None:
     names = (_INPUT_TOKENS, _OUTPUT_TOKENS, _CACHE_READ, _CACHE_WRITE)
-    input_, output, read, written = (parsed(_first(attributes, keys)) for keys in names)
+    input_, output, read, written = (_first(attributes, keys) for keys in names)
     cached = as_count(read) + as_count(written)
     if cached > as_count(input_):  # Some pass on Anthropic's count, which leaves the cached tokens out.
         input_ = as_count(input_) + cached
