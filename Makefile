@@ -3,7 +3,7 @@ BIN := .venv/bin
 # uv installs in seconds; pip does the same job where uv is absent.
 INSTALL := $(if $(shell command -v uv),uv pip install --quiet --python $(BIN)/python,$(BIN)/python -m pip install --quiet)
 
-.PHONY: test-postgres test-install setup demo test lint bench bench-peers browser
+.PHONY: test-postgres test-install setup demo test test-mcp lint bench bench-peers browser
 
 setup: .venv/installed
 
@@ -40,3 +40,6 @@ bench: setup
 
 bench-peers: browser
 	$(BIN)/python -m benchmarks.peers --chart docs/performance.svg
+
+test-mcp: setup
+	$(BIN)/pytest -q tests/clients/mcp_conformance.py

@@ -60,9 +60,14 @@ def _add_route(route: str, op: Operation) -> None:
         )
 
     router.post(
-        route, operation_id=op.tool_name, url_name=op.tool_name, summary=op.title, description=op.description
+        route,
+        operation_id=op.tool_name,
+        url_name=op.tool_name,
+        summary=op.title,
+        description=op.description,
+        tags=[route.split("/")[2]],
     )(view)
 
 
-for _route, _op in _ROUTED.items():
+for _route, _op in sorted(_ROUTED.items()):
     _add_route(_route, _op)
