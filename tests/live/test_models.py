@@ -1,6 +1,5 @@
 import pytest
 
-from agents import jsontext
 from tests.live.stage import ECHO, GOALTREE, calls
 from tests.support.provider import KEY, OPERATIONS, failing
 from tests.support.server import Refusal
@@ -75,5 +74,5 @@ def test_every_request_can_be_read_back_after_the_config_has_changed(cast, live)
     cut_off, opening, refused = bob.timeline()[0]["inferences"]
     steps = [cut_off, opening, *opening["calls"][0]["frame"]["inferences"], refused]
     kept = [live.run("session/request", **ref, requestId=step["requestId"])["body"] for step in steps]
-    assert [jsontext.encode(body) for body in kept] == [sent.data for sent in bob.requests]
+    assert kept == [sent.data.decode() for sent in bob.requests]
     assert live.run("session/request", **ref, index=1)["body"] == kept[1]

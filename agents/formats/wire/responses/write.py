@@ -133,7 +133,7 @@ def _write_call(call: ToolCall) -> Json:
 
 def write_response(turn: Turn, model: str) -> Json:
     output = [_as_output(item) for item in _write_reply(turn)]
-    written = (item for item in output if "call_id" in item and str(item["type"]).endswith("_call"))
+    written = (item for item in output if "call_id" in item and str(item.get("type")).endswith("_call"))
     for call, item in zip(turn.get("toolCalls", ()), written, strict=False):
         if item["type"] == "function_call":
             item["arguments"] = writing.reply_arguments(call)
