@@ -1,28 +1,32 @@
 """The home page: what to try, recent sessions and the agents."""
 
-from django.db.models import Count, Max, Q
+from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
 
 from agents import demo
 from agents.api.http import caller_of
 from agents.models import Agent, Session
+from agents.web.kit.models import model_label
+from agents.web.kit.paging import page_of
 from agents.web.kit.routes import route, show
+from agents.web.kit.slots import fill
 
-_RECENT = 12
-_AGENTS = 200
+_RECENT = 10
+_CREATE = """venue call v/ops/agent/create '{"agentId": "mine"}'"""
+
+fill("ways-in", "home/create.html", lambda page: {"command": _CREATE}, order=90)
 
 
 @route("")
 def home(request: HttpRequest) -> HttpResponse:
     user = caller_of(request).user
     sessions = Session.objects.filter(agent__owner=user, hidden=False).exclude(relation="subagent")
-    visible = Q(sessions__hidden=False)
-    agents = Agent.objects.filter(owner=user).annotate(
-        session_count=Count("sessions", filter=visible), latest=Max("sessions__updated", filter=visible)
-    )
+    counted = Count("sessions", filter=Q(sessions__hidden=False))
+    page = page_of(request, Agent.objects.filter(owner=user).annotate(session_count=counted).order_by("name"))
     context = {
         "tips": demo.tips(user),
         "sessions": sessions.select_related("agent").order_by("-updated")[:_RECENT],
-        "agents": agents.order_by("name")[:_AGENTS],
+        "agents": [{"agent": agent, "model": model_label(agent)} for agent in page["rows"]],
+        "page": page,
     }
     return show(request, "home/page.html", context)

@@ -11,13 +11,13 @@ from agents.harness.palette import CONTROLS, offered
 from agents.harness.profile import Tool
 from agents.models import Agent, Job, Session
 from agents.runtime import execute
-from agents.runtime.models import model_path
 from agents.runtime.stage import set_stage
 from agents.store.threads import db
 from agents.web import transcript
 from agents.web.kit import fields, steps
 from agents.web.kit.composer import composer, draft_of
 from agents.web.kit.markup import ROOM
+from agents.web.kit.models import model_of
 from agents.web.kit.prompt import prompt_view
 from agents.web.kit.routes import AGENT, SESSION, route, run, show, url_of
 from agents.web.kit.rows import BRIEF, Line, Shown, rows_of
@@ -41,7 +41,7 @@ async def draw(place: Place) -> dict[str, Any]:
         "composer": composer(tools.values(), start["reply"], given.get("results") or {}),
         "form": steps.form_of(given),
         "profile": profile,
-        "model": model_path(profile.config) or profile.settings.get("model"),
+        "model": model_of(place.agent, place.session, profile),
         "recorded": profile.config.flavour is RECORDED,
         "prior": rows_of(given.get("prior", ())[-12:], room=BRIEF),
     }

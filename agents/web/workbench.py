@@ -5,7 +5,7 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 
-from agents.errors import NotFound
+from agents.errors import NotFound, Refused
 from agents.models import Agent, Session
 from agents.store.threads import db
 from agents.web import transcript
@@ -71,8 +71,10 @@ async def inspector(place: Place) -> dict[str, Any]:
     """The context of session/inspector.html. Only the open panel is drawn; the others load when chosen."""
     panels = _panels(place)
     opened = panels.get(place.query.get("panel", ""), panels["step"])
-    drawn = await _drawn(opened, place)
-    body = await db(show, place.request, opened.template, drawn)
+    try:
+        body = await db(show, place.request, opened.template, await _drawn(opened, place))
+    except Refused as refusal:  # The rest of the page is still worth showing.
+        body = show(place.request, "session/refused.html", {"message": str(refusal), "panel": opened})
     return _common(place) | {"panels": list(panels.values()), "opened": opened, "panel": body.text}
 
 

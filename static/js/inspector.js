@@ -2,7 +2,7 @@
 
 import { $, $$, each, on, param, plainClick, remember } from "./page.js";
 
-const PAGE_PARAMS = ["turn", "view"];
+const PAGE_PARAMS = ["turn", "view", "page", "sort", "q", "failed", "json"];
 const panelParams = () => [...new URLSearchParams(location.search)].filter(([name]) => !PAGE_PARAMS.includes(name));
 
 /** Open a panel. With `query` it is drawn again from those parameters. */

@@ -183,8 +183,7 @@ on("submit", "#go", (form, event) => {
 });
 
 // New turns appear where the user is at the end, and the view follows them only if it was at the bottom.
-function catchUp({ detail }) {
-  const news = JSON.parse(detail.data);
+function catchUp(news) {
   if (news?.session && news.session !== scroller.dataset.session) return;
   document.body.dispatchEvent(new Event("grew"));
   inTurn(async () => {
@@ -192,10 +191,30 @@ function catchUp({ detail }) {
     if (news?.size < size) await jump(null);
     else if (end() >= size) await loadLater();
     else size = news?.size ?? size;
+    stopWriting();
     if (following) await goToNewest();
   });
 }
-document.addEventListener("session", catchUp);
+document.addEventListener("session", ({ detail }) => catchUp(JSON.parse(detail.data)));
+document.addEventListener("connected", ({ detail }) => {
+  const now = JSON.parse(detail.data);
+  if (now !== null && (now !== size || $("#facts .busy"))) catchUp({ size: now });
+});
+document.addEventListener("sent", () => inTurn(goToNewest));
+
+const writing = $("#writing");
+const stopWriting = () => (writing.closest(".turns").hidden = true);
+document.addEventListener("status", () => inTurn(stopWriting));
+document.addEventListener("text", ({ detail }) =>
+  inTurn(() => {
+    const reply = JSON.parse(detail.data);
+    if (reply?.index !== size || end() < size) return;
+    const following = below() < 80;
+    writing.textContent = reply.text;
+    writing.closest(".turns").hidden = false;
+    if (following) toBottom();
+  }),
+);
 
 scroller.addEventListener("scroll", fill, { passive: true });
 drawOutline(list);

@@ -48,6 +48,14 @@ on("click", "[data-unfold]", (button) => {
   button.remove();
 });
 
+on("change", "form[data-applies]", (form) => form.requestSubmit());
+on("sent", "form", (form) => form.reset());
+on("keydown", "[data-enter-sends]", (input, event) => {
+  if (event.key !== "Enter" || event.shiftKey || event.ctrlKey || event.metaKey || event.isComposing) return;
+  event.preventDefault();
+  input.form.requestSubmit();
+});
+
 function choose(tab) {
   const list = tab.parentElement;
   for (const other of list.children) {

@@ -52,7 +52,7 @@ def prompt_view(folded: dict[str, Any], more: str = "", before: str = "", new: i
         "bands": _bands(messages, start, marks, fresh),
         "earlier": start - len(lead),
         "more": more and f"{more}{'&' if '?' in more else '?'}before={start}-{entry}",
-        "raw": [entries.clipped(shown(message)) for message in messages],
+        "raw": [*map(shown, lead), *map(shown, messages)],
         "tools": folded["tools"],
         "settings": folded["settings"],
         "facts": facts,

@@ -7,10 +7,10 @@ from django.http import HttpRequest, StreamingHttpResponse
 
 from agents import jsontext
 from agents.api.http import caller_of
-from agents.models import Agent
+from agents.models import Agent, Session
 from agents.store import events
 from agents.store.threads import db
-from agents.web.kit.routes import route
+from agents.web.kit.routes import AGENT, SESSION, route
 
 # From the user's name and the page's agent, if it has one, to the store's topics.
 Topics = Callable[[str, Agent | None], Iterable[str]]
@@ -19,24 +19,34 @@ _QUIET_S = 20
 _GATHER_S = 0.05
 
 _sources: dict[str, Topics] = {}
+_latest: dict[str, Callable[[Session], str]] = {}
 
 
 def forward(event: str, topics: Topics) -> None:
     _sources[event] = topics
 
 
+def forward_latest(event: str, topic: Callable[[Session], str]) -> None:
+    """For a session's page, where each event makes the one before it worthless."""
+    _latest[event] = topic
+
+
 @route("events/")
-@route("agents/<agent>/events/")
-async def stream(request: HttpRequest, agent: Agent | None = None) -> StreamingHttpResponse:
+@route(AGENT + "events/")
+@route(SESSION + "events/")
+async def stream(request: HttpRequest, session: Session | None, agent: Agent | None = None) -> StreamingHttpResponse:
     user = caller_of(request).user
     names = await db(lambda: [(topic, name) for name, of in _sources.items() for topic in of(user, agent)])
+    names += [(topic(session), name) for name, topic in _latest.items()] if session else []
     missed = "Last-Event-ID" in request.headers
-    return StreamingHttpResponse(_events(names, missed), content_type="text/event-stream")
+    return StreamingHttpResponse(_events(names, session, missed), content_type="text/event-stream")
 
 
-async def _events(names: list[tuple[str, str]], missed: bool) -> AsyncIterator[str]:
+async def _events(names: list[tuple[str, str]], session: Session | None, missed: bool) -> AsyncIterator[str]:
     with events.listening(*(topic for topic, _ in names)) as heard:
-        yield "id: 1\nevent: connected\ndata: null\n\n"
+        # The page was drawn before anyone listened, so it is told how large its session is by now.
+        size = session and await db(Session.objects.filter(pk=session.pk).values_list("size", flat=True).first)
+        yield f"id: 1\nevent: connected\ndata: {jsontext.dumps(size)}\n\n"
         if missed:  # While the tab was hidden or the server away, anything may have happened.
             yield "".join(f"event: {name}\ndata: null\n\n" for name in {name for _, name in names})
         while True:
@@ -46,11 +56,7 @@ async def _events(names: list[tuple[str, str]], missed: bool) -> AsyncIterator[s
                 yield ":\n\n"
                 continue
             news += [heard.get_nowait() for _ in range(heard.qsize())]
-            messages = (
-                f"event: {name}\ndata: {jsontext.dumps(data)}\n\n"
-                for heard_topic, data in news
-                for topic, name in names
-                if topic == heard_topic
-            )
-            yield "".join(dict.fromkeys(messages))
+            named = [(name, data) for said, data in news for topic, name in names if topic == said]
+            last = {name if name in _latest else repr((name, data)): (name, data) for name, data in named}
+            yield "".join(f"event: {name}\ndata: {jsontext.dumps(data)}\n\n" for name, data in last.values())
             await asyncio.sleep(_GATHER_S)

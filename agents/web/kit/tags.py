@@ -1,5 +1,6 @@
 """The tags and filters that every template has."""
 
+import re
 from datetime import UTC, datetime
 from typing import Any, cast
 
@@ -10,6 +11,7 @@ from django.utils.safestring import SafeString
 from agents import jsontext
 from agents.harness.world import now_ms
 from agents.web.kit import markup
+from agents.web.kit.models import cost_of
 from agents.web.kit.routes import url_of
 from agents.web.kit.slots import FILLINGS
 
@@ -19,6 +21,7 @@ register.filter("url", url_of)
 register.filter("markdown", markup.markdown)
 register.filter("pretty", jsontext.pretty)
 register.filter("json", jsontext.dumps)
+register.filter("cost", cost_of)
 
 _AGES = ((86_400_000, "d"), (3_600_000, "h"), (60_000, "min"))
 
@@ -61,6 +64,16 @@ def count(number: int | None) -> str:
         if number >= size * 0.9995 and number >= 1000:
             return f"{number / size:.3g}{unit}"
     return str(number)
+
+
+@register.filter
+def minus(number: int, other: int) -> int:
+    return number - other
+
+
+@register.filter
+def first_sentence(text: str) -> str:
+    return re.split(r"(?<=\.)\s", text.removeprefix("A scripted model. "), maxsplit=1)[0]
 
 
 @register.filter
