@@ -27,6 +27,10 @@ class ChangeInput(AgentInput):
     state: dict[str, Any] | None = Field(None, description="Any data to keep with the agent.")
 
 
+class UpdateInput(ChangeInput):
+    replace: bool = Field(False, description="Take config as the whole config, instead of merging it in.")
+
+
 class ListInput(Input):
     include_terminated: bool = False
 
@@ -92,13 +96,13 @@ async def create(call: Call, args: ChangeInput) -> Changed:
 
 
 @operation("v/ops/agent/update", "Update an agent", WRITE)
-async def update(call: Call, args: ChangeInput) -> Changed:
+async def update(call: Call, args: UpdateInput) -> Changed:
     """Merge changes into an agent's config or state. Objects merge; lists, scalars and null replace. A cycle
     that is under way keeps the old config."""
     if args.config is None and args.state is None:
         raise Refused("config or state is required", field="config")
     agent = call.agent
-    await db(agents.update, agent, args.config, args.state)
+    await db(agents.update, agent, args.config, args.state, args.replace)
     return _changed(agent, running=agent.status == Agent.Status.RUNNING, warnings=await _warnings(agent))
 
 

@@ -138,13 +138,14 @@ def supposed_turns(args: ContextInput) -> tuple[list[Turn], list[Turn]]:
     """The turns to append first, and the user turns that then arrive."""
     prior = [checked_turn(turn, f"prior[{index}]") for index, turn in enumerate(args.prior or ())]
     arrived = [message for message in (args.message, *(args.messages or ())) if message is not None]
-    inputs = [user_turn(message) for message in arrived]
-    if args.task is not None:
-        inputs.append({"role": "user", "content": args.task})
+    inputs = [_user_turn(message) for message in arrived]
+    task: Turn = {"role": "user", "content": args.task}
+    if args.task is not None and task not in prior:  # In a chain of steps it arrives once, and stays open.
+        inputs.append(task)
     return prior, inputs
 
 
-def user_turn(message: Any) -> Turn:
+def _user_turn(message: Any) -> Turn:
     if not (isinstance(message, dict) and "message" in message and message.keys() <= {"message", "caller"}):
         return {"role": "user", "content": message}
     caller = {} if message.get("caller") is None else {"caller": message["caller"]}

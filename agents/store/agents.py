@@ -51,9 +51,11 @@ def locked(agent: Agent) -> Iterator[None]:
         yield
 
 
-def update(agent: Agent, config: dict[str, Any] | None, state: dict[str, Any] | None) -> None:
+def update(
+    agent: Agent, config: dict[str, Any] | None, state: dict[str, Any] | None, replace: bool = False
+) -> None:
     with locked(agent):
-        agent.config = merge(agent.config, config or {})
+        agent.config = config if replace and config is not None else merge(agent.config, config or {})
         read_config(agent.config)
         if state is not None:
             agent.state = merge(agent.state or {}, state)

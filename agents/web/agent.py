@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import Any
 
-from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 
 from agents.errors import NotFound
@@ -12,7 +11,7 @@ from agents.harness.frame import open_frame
 from agents.harness.palette import offered
 from agents.models import Agent
 from agents.runtime.stage import Stage, set_stage
-from agents.store import timeline
+from agents.store import listing, timeline
 from agents.store.threads import db
 from agents.web.agent_form import form_context
 from agents.web.chat import can_chat
@@ -22,21 +21,24 @@ from agents.web.kit.routes import AGENT, go, reload_page, route, run, show
 from agents.web.kit.waterfall import waterfall
 from agents.web.workbench import inspector, place_of
 
-_SORTS = {"updated": "Last activity", "size": "Turns", "failures": "Failed", "total_tokens": "Tokens"}
+_SORTS: dict[listing.Sort, str] = {
+    "updated": "Latest first",
+    "turns": "Most turns",
+    "failures": "Most failures",
+    "tokens": "Most tokens",
+    "title": "By title",
+}
 
 
 def _sessions(request: HttpRequest, stage: Stage) -> dict[str, Any]:
-    sessions = stage.agent.sessions.filter(hidden=False)
-    if title := request.GET.get("q", "").strip():
-        sessions = sessions.filter(Q(title__icontains=title) | Q(opening__icontains=title))
-    if "failed" in request.GET:
-        sessions = sessions.filter(failures__gt=0)
-    sort = sort if (sort := request.GET.get("sort", "")) in _SORTS else "updated"
+    title, failed = request.GET.get("q", "").strip(), "failed" in request.GET
+    sort = next((key for key in _SORTS if key == request.GET.get("sort")), "updated")
+    sessions = listing.narrowed(stage.agent.sessions.filter(hidden=False), title, failed)
     return {
-        "page": page_of(request, sessions.order_by(f"-{sort}", "-pk")),
+        "page": page_of(request, listing.ordered(sessions, sort, ascending=sort == "title")),
         "sort": sort,
         "sorts": _SORTS,
-        "filtered": bool(title) or "failed" in request.GET,
+        "filtered": bool(title) or failed,
         "can_chat": can_chat(stage.agent, None),
     }
 

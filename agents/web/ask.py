@@ -28,7 +28,9 @@ async def draw(place: Place) -> dict[str, Any]:
     context: dict[str, Any] = {"model": await model_here(place.agent, place.session)}
     if job_id := place.query.get("job"):
         job = await db(step_job, place.request, place.agent, job_id, QUERY)
-        context |= _answer(place.agent, place.session, job) | {"message": fields.editable(job.input["message"])}
+        context |= _answer(place.agent, place.session, job) | {
+            "message": fields.editable(job.input["message"])
+        }
     return context
 
 

@@ -8,17 +8,14 @@ from django.db.models.functions import Substr
 from django.http import HttpRequest, HttpResponse
 
 from agents import jsontext
-from agents.api.http import caller_of, json_response
-from agents.errors import NotFound, Refused
-from agents.formats.wire import CODECS
+from agents.api.http import caller_of
+from agents.errors import NotFound
 from agents.models import Job
-from agents.runtime import execute, prompts
+from agents.runtime import execute
 from agents.runtime.registry import OPERATIONS, lookup
-from agents.store import entries, jobs
-from agents.store.history import history_of
+from agents.store import jobs
 from agents.web.kit.examples import examples
 from agents.web.kit.paging import page_of
-from agents.web.kit.prompt import prompt_view
 from agents.web.kit.routes import own_agent, own_session, reload_page, route, show, url_of
 from agents.web.kit.rows import one_line, telling
 from agents.web.kit.slots import PANELS
@@ -44,7 +41,9 @@ def listing(request: HttpRequest) -> HttpResponse:
     if (kind := request.GET.get("kind", "")) in KINDS:
         found = found.filter(op__in=KINDS[kind])
     heads = {f"{key}_head": Substr(key, 1, _HEAD, output_field=TextField()) for key in ("input", "output")}
-    light = found.select_related("agent", "session__agent").defer("input", "output", "prompt").annotate(**heads)
+    light = (
+        found.select_related("agent", "session__agent").defer("input", "output", "prompt").annotate(**heads)
+    )
     page = page_of(request, light.order_by("-pk"))
     listed = [_described(job) | _gists(job.input_head, job.output_head) for job in page["rows"]]
     context = {"page": page, "jobs": listed, "kinds": KINDS, "kind": kind, "within": session or agent}
@@ -86,13 +85,19 @@ def _reopen(job: Job, place: Any) -> str | None:
     name = {"v/ops/agent/query": "ask"}.get(job.op, job.op.rpartition("/")[2])
     if job.op.startswith(("v/ops/agent/", "v/ops/session/")) and name in PANELS:
         return url_of(place, panel=None if name == "step" else name, job=job.jid)
-    return url_of(place, "compact/made/", job=job.jid) if job.op in KINDS["Compactions"] and job.session else None
+    return (
+        url_of(place, "compact/made/", job=job.jid)
+        if job.op in KINDS["Compactions"] and job.session
+        else None
+    )
 
 
 def _gists(given: str | None, output: str | None) -> dict[str, str]:
     asked, answered = _read(given), _read(output)
     if isinstance(asked, dict):
-        said = next((asked[key] for key in ("assistant", "summary", "message", "input") if key in asked), None)
+        said = next(
+            (asked[key] for key in ("assistant", "summary", "message", "input") if key in asked), None
+        )
         rest = {key: value for key, value in asked.items() if key not in ("agentId", "sessionId")}
         asked = _reply(said) if "assistant" in asked else rest if said is None else said
     return {"asked": telling(asked or ""), "answered": one_line(_outcome(answered), 80)}

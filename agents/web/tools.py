@@ -70,7 +70,12 @@ def _example(op: Operation, user: str) -> tuple[dict[str, Any], list[str]]:
     """An input, and the keys in it that the reader has to fill in. None is filled in to delete something."""
     known = dict(_SAMPLES)
     if "delete" not in op.path and (tip := next(iter(demo.tips(user)), None)):
-        known |= {"agentId": tip.session.agent.name, "sessionId": tip.session.sid, "at": tip.at, "index": tip.at}
+        known |= {
+            "agentId": tip.session.agent.name,
+            "sessionId": tip.session.sid,
+            "at": tip.at,
+            "index": tip.at,
+        }
     missing = [key for key in op.input_schema.get("required", ()) if key not in (op.example or {})]
     given = {key: known.get(key, f"<{key}>") for key in missing} | (op.example or {})
     return given, [key for key in missing if key not in known]
@@ -79,7 +84,12 @@ def _example(op: Operation, user: str) -> tuple[dict[str, Any], list[str]]:
 def _keys(schema: dict[str, Any]) -> list[dict[str, Any]]:
     required = schema.get("required", ())
     keys = [
-        {"name": name, "type": _type(shape), "required": name in required, "text": shape.get("description", "")}
+        {
+            "name": name,
+            "type": _type(shape),
+            "required": name in required,
+            "text": shape.get("description", ""),
+        }
         for name, shape in schema.get("properties", {}).items()
     ]
     return sorted(keys, key=lambda key: not key["required"])

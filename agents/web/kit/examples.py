@@ -42,7 +42,9 @@ def examples(request: HttpRequest, op: Operation, given: Any) -> dict[str, Any]:
         f"-d {shlex.quote(text)}",
     ]
     python = _PYTHON.format(
-        payload=pprint.pformat(payload, width=90, sort_dicts=False).replace("\n", "\n" + " " * len("payload = ")),
+        payload=pprint.pformat(payload, width=90, sort_dicts=False).replace(
+            "\n", "\n" + " " * len("payload = ")
+        ),
         url=url,
         token=', "Authorization": "Bearer " + os.environ["VENUE_TOKEN"]' if token else "",
     )

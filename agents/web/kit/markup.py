@@ -53,41 +53,16 @@ def coloured(code: str, language: str) -> SafeString:
     from pygments.formatters import HtmlFormatter
     from pygments.lexers import get_lexer_by_name
 
-    if language not in _LANGUAGES or len(code) > _LONGEST_COLOURED:
+    if not _LANGUAGES.fullmatch(language) or len(code) > _LONGEST_COLOURED:
         return escape(code)
     lexer = get_lexer_by_name(language, stripnl=False, ensurenl=False)
     return SafeString(highlight(code, lexer, HtmlFormatter(nowrap=True, classprefix="t-")).removesuffix("\n"))
 
 
 # Asking Pygments for a name that it lacks makes it search every installed package.
-_LANGUAGES = frozenset(
-    [
-        "bash",
-        "c",
-        "cpp",
-        "css",
-        "diff",
-        "go",
-        "html",
-        "java",
-        "javascript",
-        "js",
-        "json",
-        "jsx",
-        "py",
-        "python",
-        "ruby",
-        "rust",
-        "sh",
-        "shell",
-        "sql",
-        "toml",
-        "ts",
-        "tsx",
-        "typescript",
-        "xml",
-        "yaml",
-    ]
+_LANGUAGES = re.compile(
+    r"(ba)?sh|shell|c|cpp|css|diff|go|html|java|javascript|json|[jt]sx?|py|python"
+    r"|ruby|rust|sql|toml|typescript|xml|yaml"
 )
 
 

@@ -25,7 +25,9 @@ def model_of(agent: Agent, session: Session | None, profile: Profile) -> ModelIn
     try:
         model = model_for(agent.owner_id, profile.config)
     except Refused as refusal:
-        return ModelInUse("no model", str(refusal) if model_path(profile.config) else "This agent has no model.")
+        return ModelInUse(
+            "no model", str(refusal) if model_path(profile.config) else "This agent has no model."
+        )
     if not isinstance(model, ProviderModel):
         return ModelInUse("a scripted model")
     name, endpoint = profile.config.model or profile.settings.get("model"), model.endpoint

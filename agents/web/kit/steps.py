@@ -9,8 +9,8 @@ from agents.errors import NotFound, Refused
 from agents.harness.config import merge
 from agents.harness.turns import Turn
 from agents.models import Agent, Job, Session
+from agents.ops.keep import chain_of
 from agents.ops.shapes import present
-from agents.ops.step import user_turn
 from agents.store import jobs
 from agents.store.history import history_of
 from agents.web.kit import fields
@@ -76,12 +76,8 @@ def following(job: Job) -> dict[str, Any]:
     """The input of a step that carries on from this one."""
     if job.output is None:
         raise Refused("That step did not finish, so nothing follows from it")
-    given = job.input
-    arrived = [
-        message for message in (given.get("message"), *(given.get("messages") or ())) if message is not None
-    ]
-    prior = [*(given.get("prior") or ()), *map(user_turn, arrived), *job.output["turns"]]
-    return {key: given[key] for key in ("at", "config", "task") if key in given} | {"prior": prior}
+    kept = ("at", "config") if "terminal" in job.output else ("at", "config", "task")
+    return {key: job.input[key] for key in kept if key in job.input} | {"prior": chain_of(job)}
 
 
 def step_before(job: Job) -> Job | None:

@@ -34,7 +34,9 @@ def forward_latest(event: str, topic: Callable[[Session], str]) -> None:
 @route("events/")
 @route(AGENT + "events/")
 @route(SESSION + "events/")
-async def stream(request: HttpRequest, session: Session | None, agent: Agent | None = None) -> StreamingHttpResponse:
+async def stream(
+    request: HttpRequest, session: Session | None, agent: Agent | None = None
+) -> StreamingHttpResponse:
     user = caller_of(request).user
     names = await db(lambda: [(topic, name) for name, of in _sources.items() for topic in of(user, agent)])
     names += [(topic(session), name) for name, topic in _latest.items()] if session else []
@@ -45,7 +47,9 @@ async def stream(request: HttpRequest, session: Session | None, agent: Agent | N
 async def _events(names: list[tuple[str, str]], session: Session | None, missed: bool) -> AsyncIterator[str]:
     with events.listening(*(topic for topic, _ in names)) as heard:
         # The page was drawn before anyone listened, so it is told how large its session is by now.
-        size = session and await db(Session.objects.filter(pk=session.pk).values_list("size", flat=True).first)
+        size = session and await db(
+            Session.objects.filter(pk=session.pk).values_list("size", flat=True).first
+        )
         yield f"id: 1\nevent: connected\ndata: {jsontext.dumps(size)}\n\n"
         if missed:  # While the tab was hidden or the server away, anything may have happened.
             yield "".join(f"event: {name}\ndata: null\n\n" for name in {name for _, name in names})

@@ -32,7 +32,10 @@ def waterfall(inferences: Sequence[dict[str, Any]]) -> dict[str, Any]:
     total = max((span.start + span.ms - start for span in spans), default=0)
     for span in spans:
         width = max(100 * span.ms / (total or 1), 1)
-        span.x, span.width = f"{min(100 * (span.start - start) / (total or 1), 100 - width):.1f}%", f"{width:.1f}%"
+        span.x, span.width = (
+            f"{min(100 * (span.start - start) / (total or 1), 100 - width):.1f}%",
+            f"{width:.1f}%",
+        )
     return {"spans": spans[:_MOST], "ms": total, "cut": len(spans) > _MOST}
 
 
@@ -44,7 +47,9 @@ def _spans(inferences: Sequence[dict[str, Any]], depth: int) -> Iterator[Span]:
         details = {"Error": error} if error else {"Reply": {key: reply[key] for key in reply if key != "raw"}}
         name = step.get("model") or "model"
         tone = "bad" if error else "assistant"
-        yield Span(tone, name, one_line(gist, 120), step["ts"], step["ms"], depth, details, reply.get("tokens"))
+        yield Span(
+            tone, name, one_line(gist, 120), step["ts"], step["ms"], depth, details, reply.get("tokens")
+        )
         for position, call in enumerate(step.get("calls", ())):
             by_id = (made for made in asked if made.get("id") == call["id"])
             arguments = next(by_id, asked[position] if position < len(asked) else {}).get("arguments") or {}
@@ -52,7 +57,9 @@ def _spans(inferences: Sequence[dict[str, Any]], depth: int) -> Iterator[Span]:
             yield Span(
                 "bad" if call.get("isError") else "tool",
                 call["name"],
-                one_line(jsontext.as_text(call["result"]), 120) if call.get("isError") else telling(arguments),
+                one_line(jsontext.as_text(call["result"]), 120)
+                if call.get("isError")
+                else telling(arguments),
                 inner[0]["ts"] if inner else step["ts"] + step["ms"],
                 call.get("ms", 0),
                 depth,
