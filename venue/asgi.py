@@ -18,6 +18,7 @@ request_started.disconnect(reset_queries)
 request_started.disconnect(close_old_connections)
 
 from agents import config, jsontext  # noqa: E402 (these need Django to be set up)
+from agents.api import monitoring  # noqa: E402
 from agents.errors import Refused, TooLarge  # noqa: E402
 from agents.proxy import app as proxy  # noqa: E402
 from agents.proxy.client import Client  # noqa: E402
@@ -41,7 +42,7 @@ async def application(scope: Any, receive: Receive, send: Send) -> None:
             await recorder.caught_up()
         await send({"type": "lifespan.shutdown.complete"})
     else:
-        await _within_limit(scope, receive, send)
+        await _within_limit(scope, receive, monitoring.counted(scope["path"], send))
 
 
 async def _proxy(scope: Any, receive: Receive, send: Send) -> None:

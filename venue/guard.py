@@ -1,6 +1,5 @@
 """The one guard on every route: host, origin, then token. Anything not listed here needs a token."""
 
-import time
 from collections.abc import Awaitable, Callable
 from urllib.parse import urlsplit
 
@@ -10,7 +9,6 @@ from django.http import HttpRequest, HttpResponseBase, HttpResponseRedirect
 from django.shortcuts import render
 from django.utils.decorators import async_only_middleware
 
-from agents.api import monitoring
 from agents.api.http import error_response
 from agents.errors import Forbidden, Refused
 from agents.runtime.authority import OWNER, Caller
@@ -40,7 +38,6 @@ _HEADERS = {
 @async_only_middleware
 def guard(get_response: Handler) -> Handler:
     async def guarded(request: HttpRequest) -> HttpResponseBase:
-        began = time.perf_counter()
         try:
             check_source(request)
             response = await _authenticate(request) or await get_response(request)
@@ -48,7 +45,6 @@ def guard(get_response: Handler) -> Handler:
             response = error_response(refusal)
         for name, value in _HEADERS.items():
             response.setdefault(name, value)
-        monitoring.count(request.path, response.status_code, time.perf_counter() - began)
         return response
 
     return guarded

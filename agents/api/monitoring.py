@@ -3,8 +3,9 @@
 import time
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from itertools import accumulate
+from typing import Any
 
 from django.db import connection
 from django.http import HttpRequest, HttpResponse
@@ -19,6 +20,8 @@ from agents.store.threads import db
 
 router = Router(tags=["Monitoring"])
 
+Send = Callable[[Any], Awaitable[None]]
+
 # A label takes only these values, so no path that a stranger makes up can add a series.
 _DOORS = {"api": "api", "mcp": "mcp", "proxy": "proxy", "v1": "traces", "static": "static"}
 _BUCKETS_S = (0.005, 0.025, 0.1, 0.25, 1, 5, 30, 120)
@@ -28,11 +31,19 @@ _timed: Counter[tuple[str, int]] = Counter()  # By door and bucket.
 _seconds: dict[str, float] = {}
 
 
-def count(path: str, status: int, seconds: float) -> None:
-    door = _DOORS.get(path[1:].partition("/")[0], "pages")
-    _responses[door, status] += 1
-    _timed[door, bisect_left(_BUCKETS_S, seconds)] += 1
-    _seconds[door] = _seconds.get(door, 0) + seconds
+def counted(path: str, send: Send) -> Send:
+    """An ASGI `send` that notes the response. The proxy's do not pass through Django."""
+    door, began = _DOORS.get(path[1:].partition("/")[0], "pages"), time.perf_counter()
+
+    def counting(message: Any) -> Awaitable[None]:
+        if message["type"] == "http.response.start":
+            seconds = time.perf_counter() - began
+            _responses[door, message["status"]] += 1
+            _timed[door, bisect_left(_BUCKETS_S, seconds)] += 1
+            _seconds[door] = _seconds.get(door, 0) + seconds
+        return send(message)
+
+    return counting
 
 
 @router.get("/health", summary="Say whether this process can use its database")

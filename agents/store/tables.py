@@ -65,5 +65,5 @@ def _set_last_id(database: Database, table: str, key: str, last: int) -> None:
         if database.vendor == "sqlite":
             cursor.execute("DELETE FROM sqlite_sequence WHERE name = %s", [table])
             cursor.execute("INSERT INTO sqlite_sequence (name, seq) VALUES (%s, %s)", [table, last])
-        else:
-            cursor.execute("SELECT setval(pg_get_serial_sequence(%s, %s), %s, false)", [table, key, last + 1])
+        elif last:
+            cursor.execute("SELECT setval(pg_get_serial_sequence(%s, %s), %s)", [table, key, last])

@@ -24,10 +24,12 @@ def test_metrics_count_what_happened_for_those_granted_them(tmp_path):
         venue.run("agent/suspend", agentId=(agent := venue.agent()))
         venue.run("agent/message", agentId=agent, message="later")
         venue.http.get("/made-up")
+        venue.http.get("/proxy/unknown/openai/models")
         read = metrics(venue.user("scraper"))
         assert venue.user().http.get("/api/v1/metrics").status_code == 403
     counts = ('venue_agents{status="SUSPENDED"}', "venue_sessions", "venue_work_queued", "venue_processes")
     assert [read[name] for name in counts] == [1, 1, 1, 1]
     assert read['venue_responses_total{door="pages",status="404"}'] == 1
+    assert read['venue_responses_total{door="proxy",status="401"}'] == 1
     assert read['venue_response_seconds_bucket{door="api",le="+Inf"}'] == 4
     assert read['venue_response_seconds_count{door="api"}'] == 4
