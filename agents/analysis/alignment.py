@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Hashable, Iterator, Sequence
-from typing import Any, Literal
+from typing import Any, Literal, NotRequired
 
 from typing_extensions import TypedDict
 
@@ -18,6 +18,7 @@ Pair = tuple[int | None, int | None]
 class Words(TypedDict):
     op: Literal["same", "removed", "added", "skipped"]
     text: str
+    of: NotRequired[str]  # What kind of text is skipped.
 
 
 def shared_ends(old: Sequence[Any], new: Sequence[Any]) -> tuple[int, int]:
@@ -116,6 +117,6 @@ def _shortened(op: Literal["same", "removed", "added"], text: str, head: int, ta
     hidden = len(text) - head - tail
     parts: list[Words] = [{"op": op, "text": text}]
     if hidden > 40:
-        gap: Words = {"op": "skipped", "text": f"{hidden:,} characters"}
+        gap: Words = {"op": "skipped", "text": f"{hidden:,} characters", "of": op}
         parts = [{"op": op, "text": text[:head]}, gap, {"op": op, "text": text[len(text) - tail :]}]
     return [part for part in parts if part["text"]]

@@ -134,7 +134,7 @@ def _review(call: Call, args: ReviewInput, setup: Setup) -> Review:
         "kept": compaction.last_turns(session, args.keep),
     }
     if args.summary is not None:
-        record |= {"summary": args.summary, "unreadable": False}
+        record |= {"summary": args.summary, "unreadable": False, "silent": False}
     kept = record.get("kept", [])
     turns = derived.facts(session)
     shown = list(chain(*visible_indexes(session, at)))

@@ -129,6 +129,7 @@ def _new_summary(source: Session, edit: Edit, name: str) -> Turn:
     (record,) = history_of(source)[edit.index : edit.index + 1].entries()
     # What the source program recorded describes the old summary.
     record.pop("unreadable", None)
+    record.pop("silent", None)
     record.pop("raw", None)
     record["summary"] = summary
     if (kept := edit.turn.get("kept")) is not None:

@@ -130,7 +130,7 @@ def _lossy_summaries(session: Session) -> Iterator[Finding]:
         # Small numbers go missing from every summary.
         if lost := [item["text"] for item in dropped_by(session, index) if item["kind"] != "number"]:
             more = f" and {len(lost) - 2:,} more" if len(lost) > 2 else ""
-            message = f"The summary drops {', '.join(lost[:2])}{more} from the user's messages."
+            message = f"The user's {', '.join(lost[:2])}{more} left the prompt here."
             yield {"index": index, "rule": "summary-drops", "message": message}
 
 

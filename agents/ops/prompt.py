@@ -1,5 +1,6 @@
 """The prompt behind a reply, and how it differs from the one before."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NotRequired
@@ -14,6 +15,7 @@ from agents.analysis.lines import Line, clip, line
 from agents.errors import Refused
 from agents.formats.transcript import Setup
 from agents.harness.loop import next_prompt
+from agents.harness.prompt import Prompt
 from agents.harness.turns import Tokens, Turn
 from agents.models import Session
 from agents.ops import step
@@ -22,6 +24,7 @@ from agents.runtime.authority import READ
 from agents.runtime.call import Call
 from agents.runtime.registry import operation
 from agents.runtime.setups import setup_at
+from agents.runtime.stage import Stage
 from agents.store import derived, sent, tally
 from agents.store.entries import previews
 from agents.store.history import history_of, visible
@@ -87,17 +90,14 @@ class _Changes:
 async def prompt(call: Call, args: PromptInput) -> Shown:
     """The prompt that a reply answered, a stretch of messages at a time. `source` is "sent" where Venue made
     or recorded that call. Otherwise it is "rebuilt", from the stored turns and the agent's present config."""
-    index, _ = await db(_replies, call.session, args.index, None)
+    index, _ = await db(_chosen, call.session, args.index, None)
     key = ("prompt", args.start, args.limit, args.characters)
     stretch = history_of(call.session)[: index + 1]
-    if as_sent := await db(
-        derived.remembered, call.session, stretch, key, lambda: _as_sent(call.session, index, args)
+    if window := await db(
+        derived.remembered, call.session, stretch, key, lambda: _sent_window(call.session, index, args)
     ):
-        return as_sent
-    _, harness, frame = await step.prepare(
-        call, step.ContextInput(agentId=args.agent_id, sessionId=args.session_id, at=index)
-    )
-    request = (await next_prompt(harness, frame)).request
+        return window
+    request = (await rebuilt(call, index))[1].request
     return _window(index, "rebuilt", Setup(None, request.tools, request.settings), request.messages, args)
 
 
@@ -109,7 +109,7 @@ async def diff(call: Call, args: DiffInput) -> Diff:
     Where the provider's counts show that its cache was missed, `cacheMiss.cause` points at the first
     difference that explains it. Unless both requests were kept as sent, both are rebuilt."""
     session = call.session
-    index, against = await db(_replies, session, args.index, args.against)
+    index, against = await db(_chosen, session, args.index, args.against)
     if against is None:
         return {"index": index, "source": "rebuilt", "differences": [], "total": 0, "unchanged": 0}
     stretch = history_of(session)[: max(index, against) + 1]
@@ -146,24 +146,37 @@ async def diff(call: Call, args: DiffInput) -> Diff:
     return found
 
 
-def _replies(session: Session, index: int | None, against: int | None) -> tuple[int, int | None]:
-    kinds = tally.kinds(history_of(session)).replace(
-        tally.LETTERS["assistant"], reply := tally.LETTERS["answer"]
+def replies(session: Session) -> list[int]:
+    letters = f"[{tally.LETTERS['assistant']}{tally.LETTERS['answer']}]"
+    return [found.start() for found in re.finditer(letters, tally.kinds(history_of(session)))]
+
+
+async def rebuilt(call: Call, index: int) -> tuple[Stage, Prompt]:
+    moment = step.ContextInput.model_construct(
+        agent_id=call.agent.name, session_id=call.session.sid, at=index
     )
-    if reply not in kinds:
+    stage, harness, frame = await step.prepare(call, moment)
+    return stage, await next_prompt(harness, frame)
+
+
+def with_system(setup: Setup, messages: list[Turn]) -> list[Turn]:
+    return [{"role": "system", "content": setup.system}, *messages] if setup.system else messages
+
+
+def _chosen(session: Session, index: int | None, against: int | None) -> tuple[int, int | None]:
+    """The reply, and the one to hold it against."""
+    known = replies(session)
+    if not known:
         raise Refused("This session has no assistant reply yet", field="index")
     for name, given in (("index", index), ("against", against)):
-        if given is not None and not (0 <= given < len(kinds) and kinds[given] == reply):
-            nearest = min(
-                (at for at, kind in enumerate(kinds) if kind == reply), key=lambda at: abs(at - given)
-            )
+        if given is not None and given not in known:
+            nearest = min(known, key=lambda at: abs(at - given))
             raise Refused(f"{name} must be an assistant reply. The nearest is {nearest}.", field=name)
-    index = kinds.rfind(reply) if index is None else index
-    against = kinds.rfind(reply, 0, index) if against is None else against
-    return index, None if against < 0 else against
+    place = len(known) - 1 if index is None else known.index(index)
+    return known[place], known[place - 1] if against is None and place else against
 
 
-def _read_sent(session: Session, index: int) -> tuple[str, Setup, list[Turn]] | None:
+def as_sent(session: Session, index: int) -> tuple[str, Setup, list[Turn]] | None:
     from agents.formats.wire import CODECS
 
     if request := sent.request_at(session, index):
@@ -171,12 +184,11 @@ def _read_sent(session: Session, index: int) -> tuple[str, Setup, list[Turn]] | 
     return None
 
 
-def _as_sent(session: Session, index: int, args: PromptInput) -> Shown | None:
-    if not (request := _read_sent(session, index)):
+def _sent_window(session: Session, index: int, args: PromptInput) -> Shown | None:
+    if not (request := as_sent(session, index)):
         return None
     format_, setup, messages = request
-    system: list[Turn] = [{"role": "system", "content": setup.system}] if setup.system else []
-    return {**_window(index, "sent", setup, system + messages, args), "format": format_}
+    return {**_window(index, "sent", setup, with_system(setup, messages), args), "format": format_}
 
 
 def _window(index: int, source: Source, setup: Setup, messages: Sequence[Turn], args: PromptInput) -> Shown:
@@ -195,7 +207,7 @@ def _window(index: int, source: Source, setup: Setup, messages: Sequence[Turn], 
 
 
 def _sent_changes(session: Session, against: int, index: int) -> _Changes | None:
-    if not ((old := _read_sent(session, against)) and (new := _read_sent(session, index))):
+    if not ((old := as_sent(session, against)) and (new := as_sent(session, index))):
         return None
     return _listed([*setup_changes(old[1], new[1]), *message_changes(old[2], new[2])], len(new[2]))
 
@@ -203,7 +215,8 @@ def _sent_changes(session: Session, against: int, index: int) -> _Changes | None
 def _rebuilt_changes(session: Session, against: int, index: int, before: Setup, after: Setup) -> _Changes:
     old, new = visible(session, against), visible(session, index)
     shared = old.shared_with(new)
-    moved = message_changes(list(old[shared:].entries()), list(new[shared:].entries()), shared)
+    sides = [[turn for turn in side[shared:].entries() if not turn.get("silent")] for side in (old, new)]
+    moved = message_changes(sides[0], sides[1], shared)
     return _listed([*setup_changes(before, after), *moved], len(new))
 
 

@@ -1,7 +1,7 @@
 """Forks and other rewrites of a history. They share every turn that they leave as it was."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate
@@ -54,7 +54,9 @@ def fork(source: Session, changes: Changes, title: str | None = None) -> Session
         parent_index=changes.first,
     )
     sessions.rewrite(made, pieces, opening_known=_keeps_opening(source, changes))
-    carried = source.notes.filter(key__in=(*notes.SETUP, notes.INFERRED, notes.SUPPLIED), index__lte=changes.at)
+    carried = source.notes.filter(
+        key__in=(*notes.SETUP, notes.INFERRED, notes.SUPPLIED), index__lte=changes.at
+    )
     _put_notes(made, list(carried.order_by("index")), changes)
     return made
 
@@ -104,12 +106,23 @@ def _moved_records(source: Session, changes: Changes) -> dict[int, Turn]:
             continue
         rewritten[index] = record.copy()
         if kept := record.get("kept"):
-            stay = {changes.moved(turn) for turn in kept if changes.edits.get(turn, True)}
-            for place, turns in changes.insertions.items():
-                if place in kept or place - 1 in kept:
-                    stay.update(range(changes.moved(place) - len(turns), changes.moved(place)))
-            rewritten[index]["kept"] = sorted(stay)
+            rewritten[index]["kept"] = list(_moved_kept(kept, changes))
     return rewritten
+
+
+def _moved_kept(kept: list[int], changes: Changes) -> Iterator[int]:
+    """In the same order, with whatever is inserted beside them."""
+
+    def inserted(place: int) -> range:
+        return range(changes.moved(place) - len(changes.insertions.get(place, ())), changes.moved(place))
+
+    staying = set(kept)
+    for index in kept:
+        yield from inserted(index)
+        if changes.edits.get(index, True):
+            yield changes.moved(index)
+        if index + 1 not in staying:
+            yield from inserted(index + 1)
 
 
 def _put_notes(session: Session, carried: list[Note], changes: Changes) -> None:

@@ -29,14 +29,6 @@ async def dialog(request: HttpRequest, agent: Agent, session: Session) -> HttpRe
     return await db(show, request, "compact/dialog.html", context)
 
 
-@route(SESSION + "compact/preview/", "POST")
-async def preview(request: HttpRequest, agent: Agent, session: Session) -> HttpResponse:
-    given = {"summary": request.POST.get("summary", ""), "keep": fields.number(request.POST, "keep") or 0}
-    review = await run(request, "session/compaction", **ref_of(agent, session), **given)
-    most = max(review["before"]["tokens"], review["after"]["tokens"], 1)
-    return show(request, "compact/sizes.html", {"review": review, "most": most})
-
-
 @route(SESSION + "compact/draft/", "POST")
 async def draft(request: HttpRequest, agent: Agent, session: Session) -> HttpResponse:
     summary = await run(request, "agent/summarise", **ref_of(agent, session))

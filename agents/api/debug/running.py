@@ -1,6 +1,5 @@
 """The tools that run or store something. Those that may take long are jobs."""
 
-from io import BytesIO
 from typing import get_args
 
 from pydantic import Field
@@ -12,7 +11,7 @@ from agents.harness.validation import validated
 from agents.models import Job
 from agents.ops.keep import chain_of, finished_step
 from agents.ops.shapes import Provider
-from agents.runtime import execute, importing, waiting
+from agents.runtime import execute, waiting
 from agents.runtime.registry import Input
 from agents.store import jobs
 from agents.store.threads import db
@@ -32,11 +31,7 @@ async def import_(asked: Asked, given: Json) -> Json:
         raise Refused("Give either path or content")
     if "path" in given:
         return await as_job(asked, "session/import-file", given)
-    if not isinstance(given.get("agent", ""), str):
-        raise Refused("agent must be a string")
-    stream = BytesIO(jsontext.as_text(given["content"]).encode(errors="replace"))
-    imported = await db(importing.import_file, asked.caller, stream, "content", given.get("agent"))
-    return _imported(asked, dict(imported))
+    return _imported(asked, await asked.run("session/import", given))
 
 
 async def step(asked: Asked, given: Json) -> Json:

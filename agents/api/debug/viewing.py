@@ -46,7 +46,10 @@ async def diff(asked: Asked, given: Json) -> Json:
         return _except(review, "prompt") | {"url": asked.url(session, turn=given["index"])}
     found = await asked.run("session/diff", given)
     differences = [_marked(difference) for difference in found["differences"]]
-    return found | {"differences": differences, "url": asked.url(session, turn=found["index"], view="prompt")}
+    return found | {
+        "differences": differences,
+        "url": asked.url(session, turn=found["index"], panel="prompt"),
+    }
 
 
 async def compare(asked: Asked, given: Json) -> Json:
