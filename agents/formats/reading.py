@@ -14,6 +14,7 @@ from agents.formats.transcript import Transcript
 
 _LISTED_BAD_LINES = 20
 _SAMPLED_RECORDS = 10
+_SEARCHED_RECORDS = 20_000
 
 
 class Reader(Protocol):
@@ -47,10 +48,10 @@ def read(stream: BinaryIO, name: str) -> Reading:
 
 
 def _recognise(source: Source) -> tuple[str, Iterator[Transcript]]:
-    """A log may open with any amount of bookkeeping, so the search goes on until a record is known."""
+    """A log may open with a lot of bookkeeping, so the search goes on until a record is known."""
     records = source.preview()
     first_line = source.line
-    for record in records:
+    for record in islice(records, _SEARCHED_RECORDS):
         for reader in READERS:
             if reader.recognises(record):
                 return reader.FORMAT, reader.read(source)

@@ -5,7 +5,7 @@ import io
 import json
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from itertools import accumulate, islice
 from typing import Any, BinaryIO
@@ -16,6 +16,7 @@ from agents.formats import nesting
 from agents.formats.wire.fields import as_list
 
 _OPENING_LINES = 200  # A program may print this much before its log begins.
+_OPENING_CHARACTERS = 1_000_000
 _POSITION = re.compile(r" at line \d+, column \d+")
 _NEXT_DOCUMENT = re.compile(r"(?<=\n[}\]])(?=\s*\n[{\[])")
 
@@ -84,29 +85,30 @@ class Source:
 
     def _read_documents(self) -> list[_Document] | None:
         """The whole file's values, or None if it is a log."""
-        whole: list[bool] = []
-        first_line = 0
-        for text in islice(self._lines(), _OPENING_LINES):
-            first_line = first_line or self.line
-            whole.append(_is_record(text))
-            # No document has two whole values running, since a comma would come between them.
-            if len(whole) > 1 and (whole[0] or all(whole[-2:])):
-                return None
-        if not whole:
+        lines = self._lines()
+        if (first := next(lines, None)) is None:
             raise Refused("the file is empty")
+        first_line, whole = self.line, list[bool]()
+        for text in islice(lines, _OPENING_LINES):
+            # No document has two whole values running, since a comma would come between them.
+            whole += [_is_record(text)] if whole else [_is_record(first), _is_record(text)]
+            if whole[0] or all(whole[-2:]):
+                return None
+        lines.close()
         self.line = first_line
         with self._decoded() as file:
-            text = file.read()
+            # What does not open like JSON is read only far enough to say so.
+            text = file.read(-1 if first.lstrip().startswith(("{", "[")) else _OPENING_CHARACTERS)
         try:
             return [(self.line, "", nesting.parse(text))]
         except jsontext.BadJson as error:
-            if error.line == self.line and any(whole[1:4]):
+            if error.line == self.line and any(whole[1:4]):  # A short log whose first line is bad.
                 return None
             if documents := _split_documents(text):
                 return documents
             raise Refused(_cause(text, error, self.line)) from None
 
-    def _lines(self) -> Iterator[str]:
+    def _lines(self) -> Generator[str, None, None]:
         with self._decoded() as file:
             for number, text in enumerate(file, 1):
                 if not text.isspace():

@@ -7,7 +7,7 @@ from agents.formats.readers.values import annotate, duration_of, flag_failures, 
 from agents.formats.readers.wrappers import Conversation, is_response
 from agents.formats.transcript import Transcript
 from agents.formats.wire import CODECS
-from agents.formats.wire.fields import Json, as_list, as_object
+from agents.formats.wire.fields import Json, as_count, as_list, as_object
 from agents.harness.turns import Turn
 
 FORMAT = "openai-chat"
@@ -36,6 +36,8 @@ def read_bookkeeping(turn: Turn, fields: Json) -> None:
     """Times and usage that a log wrote on a message, or under `extra` as mini-swe-agent does."""
     extra = as_object(fields.get("extra"))
     annotate(turn, ts=time_of(extra.get("timestamp", fields.get("timestamp"))))
+    if turn["role"] == "tool" and as_count(extra.get("returncode")):
+        turn["isError"] = True
     if turn["role"] == "assistant":
         annotate(turn, model=text_at(fields, "model"), tokens=_CODEC.read_usage(fields.get("usage")))
     # A reply that could not be parsed is saved, with its usage, on the complaint that follows it.

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from agents.formats.source import Source
+from agents.formats.titles import is_injected
 from agents.formats.transcript import Setup, Transcript
 from agents.formats.wire.fields import keep
 from agents.harness.turns import Turn
@@ -50,6 +51,8 @@ class Thread:
         self.change_setup(parent.setup)
 
     def add(self, entry: Turn) -> None:
+        if entry.get("role") == "user" and is_injected(entry):
+            entry["source"] = "harness"
         if self._notes:
             keep(entry, "linesBefore", self._notes)
             self._notes = []

@@ -93,6 +93,7 @@ def test_context_that_the_model_saw_is_a_turn_and_never_the_title():
     log.user("<command-name>/review</command-name><command-args>12</command-args>")
     read = session(lines(*log.rows))
     assert said(read)[:2] == ["user: Sign commits", "system: Linux\nMonday"]
+    assert [entry.get("source") for entry in read.entries] == ["harness", None, "harness", None]
     assert read.title == "/review 12"
 
 

@@ -61,6 +61,6 @@ def test_injected_context_is_no_title_and_private_fields_stay_out_of_requests():
     private = {"internal_chat_message_metadata_passthrough": {"turn_id": "t"}}
     context = codex_item(item("user", "<environment_context>/app</environment_context>") | private)
     read = session(lines(*codex()[:2], context, *codex()[2:]))
-    assert read.title == "Tides?"
+    assert (read.title, read.entries[0]["source"]) == ("Tides?", "harness")
     assert (read.entries[0]["raw"]["log"], read.entries[0]["ts"]) == (private, logs.MILLISECONDS)
     assert "openai-responses" not in read.entries[0]["raw"]

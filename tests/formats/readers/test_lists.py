@@ -50,6 +50,7 @@ def test_mini_swe_agent_has_usage_and_times_under_extra():
         "timestamp": logs.MILLISECONDS / 1000,
         "response": logs.chat_response({**messages[2]}),
     }
+    messages[3]["extra"] = {"returncode": 2}
     messages.append({"role": "exit", "content": "Submitted"})
     read = session(document({"messages": messages, "trajectory_format": "mini-swe-agent-1.1"}))
     assert said(read) == [*TOLD, "exit: Submitted"]
@@ -59,6 +60,21 @@ def test_mini_swe_agent_has_usage_and_times_under_extra():
         logs.TOKENS,
     )
     assert "openai-chat" not in read.entries[1]["raw"]
+    assert read.entries[2]["isError"] is True
+
+
+@pytest.mark.parametrize(
+    ("opening", "title"),
+    [
+        ("<system-reminder>Be good.</system-reminder>\nFix  the\nferry", "Fix the ferry"),
+        ("We solve issues. Here is one:\nISSUE:\nThe ferry sinks\nIt did twice.", "The ferry sinks"),
+        ("Please solve this issue: The ferry sinks\n\nYou can run commands.", "The ferry sinks"),
+        ("ferries " * 40, "ferries " * 14 + "ferries…"),
+        ("潮" * 200, "潮" * 119 + "…"),
+    ],
+)
+def test_the_title_is_what_the_user_asked(opening, title):
+    assert session(lines({"role": "user", "content": opening})).title == title
 
 
 def test_swe_agent_has_each_commands_time_in_its_trajectory():

@@ -38,6 +38,14 @@ def test_a_refusal_names_the_file_and_the_cause(data, cause):
         sessions(data)
 
 
+@pytest.mark.parametrize("line", [b"GET /tides 200\n", b'{"level": "info"}\n'])
+def test_a_large_file_of_something_else_is_refused_without_reading_it_all(line):
+    stream = io.BytesIO(line * 300_000)
+    with pytest.raises(Refused):
+        read(stream, "file")
+    assert stream.tell() < len(stream.getvalue()) / 3
+
+
 @pytest.mark.parametrize("name", LOGS)
 @pytest.mark.parametrize("bad", [b"oops", b'{"cut":', b'{"other": 1}', b"7", b'"\xff"'])
 @pytest.mark.parametrize("number", [1, 2, 4])

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from agents.formats import titles
+from agents.formats.readers.claude_code.places import Places
 from agents.formats.readers.claude_code.requests import Requests
 from agents.formats.readers.claude_code.rows import (
     is_prompt,
@@ -13,7 +14,7 @@ from agents.formats.readers.claude_code.rows import (
     session_of,
     text_in,
 )
-from agents.formats.readers.claude_code.session import Place, Session
+from agents.formats.readers.claude_code.session import Session
 from agents.formats.readers.rewinds import ROOT, Exchanges, Router
 from agents.formats.readers.threads import Recent, stretches
 from agents.formats.readers.values import text_at
@@ -72,7 +73,7 @@ class _Log:
     def __init__(self, source: Source) -> None:
         self.threads: list[Session] = []
         self._source = source
-        self._places: Recent[Place] = Recent()
+        self._places = Places()
         self._requests = Requests()
         self._subagents: dict[str, Session] = {}
         self._router = Router(_exchanges(source), self._new_thread)
@@ -92,7 +93,7 @@ class _Log:
         if uuid or role_of(row):
             self._latest = self._subagent(row, main) if is_sidechain(row) else main
         if uuid:
-            self._places.put(uuid, Place(self._latest))
+            self._places.put(uuid, (self._latest.key, range(0)))
         if row.get("type") in ("api-request", "api-request-shape"):
             row = self._requests.take_row(row)
         if not is_repeat(row):
@@ -106,9 +107,9 @@ class _Log:
     def _subagent(self, row: Json, main: Session) -> Session:
         """Version 1 tells runs apart by their chains of parents, and later versions by an id."""
         own_id = text_at(row, "agentId", "parent_tool_use_id")
-        before = self._places.get(text_at(row, "parentUuid", "logicalParentUuid") or "")
-        if not own_id and before and before.session.key in self._subagents:
-            return before.session
+        before = self._places.session_of(text_at(row, "parentUuid", "logicalParentUuid"))
+        if not own_id and before in self._subagents:
+            return self._subagents[before]
         session = session_of(row) or main.key
         key = f"{session}/{own_id or text_at(row, 'uuid')}"
         if key not in self._subagents:

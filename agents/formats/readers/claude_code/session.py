@@ -1,10 +1,10 @@
 """The rows of one Claude Code session, branch or subagent, as entries."""
 
-from dataclasses import dataclass
 from functools import reduce
 from operator import or_
 from typing import Any
 
+from agents.formats.readers.claude_code.places import Places
 from agents.formats.readers.claude_code.requests import Requests, read_snapshot
 from agents.formats.readers.claude_code.rows import (
     blocks_in,
@@ -14,13 +14,13 @@ from agents.formats.readers.claude_code.rows import (
     session_of,
     text_in,
 )
-from agents.formats.readers.threads import MAX_HELD_LINES, Recent, Thread
+from agents.formats.readers.threads import MAX_HELD_LINES, Thread
 from agents.formats.readers.values import annotate, compaction, object_at, text_at, time_of, without
 from agents.formats.transcript import Setup, Transcript
 from agents.formats.wire import CODECS
 from agents.formats.wire.anthropic.read import read_block
 from agents.formats.wire.blocks import turn_from
-from agents.formats.wire.fields import Json, as_count, as_list, as_object, keep
+from agents.formats.wire.fields import Json, as_count, as_object, keep
 from agents.harness.turns import Turn
 
 _CODEC = CODECS["anthropic"]
@@ -31,17 +31,8 @@ _SESSION_KEYS = frozenset(
 )
 
 
-@dataclass(slots=True)
-class Place:
-    """Where a row went: the entries from `start` up to `end`."""
-
-    session: "Session"
-    start: int = 0
-    end: int = 0
-
-
 class Session(Thread):
-    def __init__(self, head: Transcript, places: Recent[Place], requests: Requests) -> None:
+    def __init__(self, head: Transcript, places: Places, requests: Requests) -> None:
         super().__init__(head)
         self.runs: dict[str, str] = {}  # By call id: the key of the subagent that it started.
         self._places = places
@@ -124,7 +115,7 @@ class Session(Thread):
         for turn in self._dated(turns, last):
             self.add(turn)
         for row in rows:
-            self._locate(row, start, self.size)
+            self._places.locate(row, start, self.size)
 
     def _add_rows(self, rows: list[Json]) -> None:
         """Results go first, since nothing may come between them and their calls."""
@@ -146,7 +137,7 @@ class Session(Thread):
                 self.add(turn)
             if not turns:
                 self._note_row(row)
-            self._locate(row, start, self.size)
+            self._places.locate(row, start, self.size)
         for role in sorted(injected, reverse=True):
             self._add_injected(role, injected[role])
 
@@ -154,7 +145,7 @@ class Session(Thread):
         """Context that the program put in the prompt, a little on each row."""
         for row in rows:
             self._note_row(without(row, "rendered", "renderedRole"))
-            self._locate(row, self.size, self.size + 1)
+            self._places.locate(row, self.size, self.size + 1)
         blocks = [block for row in rows for block in injected_blocks(row)]
         turn = turn_from(role, [read_block(block) for block in blocks])
         self.add(self._dated([turn], {"timestamp": rows[-1].get("timestamp"), "isMeta": True})[0])
@@ -189,26 +180,11 @@ class Session(Thread):
         boundary, self._boundary = self._boundary or {}, None
         self._add_held()
         created = time_of(boundary.get("timestamp", summary.get("timestamp")))
-        record = compaction(text_in(summary), created, self._kept(object_at(boundary, "compactMetadata")))
+        record = compaction(
+            text_in(summary), created, self._places.kept_by(object_at(boundary, "compactMetadata"))
+        )
         keep(record, "log", self._own_fields(summary) | self._own_fields(boundary))
         self.add(record)
-
-    def _kept(self, metadata: Json) -> list[int]:
-        listed = [
-            self._place(uuid) for uuid in as_list(object_at(metadata, "preservedMessages").get("uuids"))
-        ]
-        if kept := [index for place in listed if place for index in range(place.start, place.end)]:
-            return kept
-        segment = object_at(metadata, "preservedSegment")
-        head, tail = self._place(segment.get("headUuid")), self._place(segment.get("tailUuid"))
-        return list(range(head.start, tail.end)) if head and tail else []
-
-    def _place(self, uuid: Any) -> Place | None:
-        return self._places.get(uuid) if isinstance(uuid, str) else None
-
-    def _locate(self, row: Json, start: int, end: int) -> None:
-        if place := self._place(row.get("uuid")):
-            place.start, place.end = start, end
 
     def _dated(self, turns: list[Turn], row: Json) -> list[Turn]:
         if (ts := time_of(row.get("timestamp"))) is not None:

@@ -4,7 +4,8 @@ from typing import Any
 
 from agents.formats.readers import langchain
 from agents.formats.readers.exchanges import read_tools, setup_from
-from agents.formats.readers.otlp.messages import FORMAT, numbered, read_part, read_prompt, read_reply
+from agents.formats.readers.otlp.messages import numbered, read_prompt, read_reply
+from agents.formats.readers.otlp.parts import FORMAT, read_part
 from agents.formats.readers.otlp.spans import Span
 from agents.formats.readers.traces.steps import ModelCall, Step, ToolRun
 from agents.formats.readers.values import annotate, parsed, set_finish, text_at, tokens_of, transcript_of

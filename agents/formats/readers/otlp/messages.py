@@ -4,20 +4,16 @@ from collections import defaultdict
 from typing import Any
 
 from agents.formats.readers.lists import plain_turns, read_conversation
+from agents.formats.readers.otlp.parts import FORMAT, read_message, role_of, thinking
 from agents.formats.readers.otlp.spans import Span
 from agents.formats.readers.values import annotate, parsed, text_at, without
 from agents.formats.readers.wrappers import find, is_message
-from agents.formats.wire import CODECS
 from agents.formats.wire.blocks import Block, Call, Text, blocks_of, media_part, turn_from, unknown_part
-from agents.formats.wire.calls import read_call, read_result
+from agents.formats.wire.calls import read_call
 from agents.formats.wire.chat import read as chat
 from agents.formats.wire.fields import Json, as_list, as_object, as_string
 from agents.harness.turns import Turn
 
-FORMAT = "otlp"
-
-_CHAT = CODECS["openai-chat"]
-_ROLES = {"human": "user", "ai": "assistant", "model": "assistant", "developer": "system", "function": "tool"}
 _EVENT_ROLES = {f"gen_ai.{role}.message": role for role in ("system", "user", "assistant", "tool")}
 
 
@@ -67,13 +63,13 @@ def _read_value(value: Any, role: str) -> list[Turn]:
 
 def _read(attributes: Json, openinference: str, current: str, older: str, role: str) -> list[Turn]:
     if whole := attributes.get(current):
-        return _joined([turn for message in as_list(parsed(whole)) for turn in _read_message(message, role)])
+        return _joined([turn for message in as_list(parsed(whole)) for turn in read_message(message, role)])
     if flat := numbered(attributes, openinference):
         return _joined([_read_openinference(message, role) for message in flat])
     if flat := numbered(attributes, older):
         return _joined([_read_older(message, role) for message in flat])
     return [
-        turn for message in as_list(parsed(attributes.get(older))) for turn in _read_message(message, role)
+        turn for message in as_list(parsed(attributes.get(older))) for turn in read_message(message, role)
     ]
 
 
@@ -91,13 +87,8 @@ def _joined(turns: list[Turn]) -> list[Turn]:
     return joined
 
 
-def _role(value: Any, default: str) -> str:
-    role = as_string(value).lower() or default
-    return _ROLES.get(role, role)
-
-
 def _read_openinference(message: Json, default_role: str) -> Turn:
-    role = _role(message.get("message.role"), default_role)
+    role = role_of(message.get("message.role"), default_role)
     blocks = [_read_content(content) for content in numbered(message, "message.contents")]
     if (text := as_string(message.get("message.content"))) and Text(text) not in blocks:
         blocks.append(Text(text))
@@ -128,14 +119,10 @@ def _read_openinference(message: Json, default_role: str) -> Turn:
 def _read_content(content: Json) -> Block:
     fields = {key.removeprefix("message_content."): value for key, value in content.items()}
     if fields.get("type") == "reasoning":
-        return _thinking(fields.get("text"), without(fields, "type", "text"))
+        return thinking(fields.get("text"), without(fields, "type", "text"))
     if url := text_at(fields, "image.image.url", "image.url"):
         return media_part("image", FORMAT, url, {})
     return Text(as_string(fields["text"])) if "text" in fields else unknown_part(FORMAT, fields)
-
-
-def _thinking(text: Any, rest: Json) -> Block:
-    return {"type": "thinking", "text": as_string(text), "format": FORMAT, "raw": rest}
 
 
 def _read_older(message: Json, default_role: str) -> Turn:
@@ -143,7 +130,7 @@ def _read_older(message: Json, default_role: str) -> Turn:
         {key.removeprefix("function."): value for key, value in call.items()}
         for call in numbered(message, "tool_calls")
     ]
-    content, role = message.get("content"), _role(message.get("role"), default_role)
+    content, role = message.get("content"), role_of(message.get("role"), default_role)
     # A list of parts is written as its JSON, and an absent content as "null" by some.
     if (
         role != "tool"
@@ -157,7 +144,7 @@ def _read_older(message: Json, default_role: str) -> Turn:
         "tool_calls": calls,
         "tool_call_id": message.get("tool_call_id"),
     }
-    return _CHAT.read_messages([fields])[0]
+    return chat.read_messages([fields])[0]
 
 
 def _read_event(event: Json, role: str | None) -> list[Turn]:
@@ -171,61 +158,4 @@ def _read_event(event: Json, role: str | None) -> list[Turn]:
     )
     calls, call_id = parsed(fields.get("tool_calls")), fields.get("tool_call_id", fields.get("id"))
     said = {"role": role, "content": fields.get("content"), "tool_calls": calls}
-    return _CHAT.read_messages([{**said, "tool_call_id": call_id} if role == "tool" else said])
-
-
-def _read_message(message: Any, default_role: str) -> list[Turn]:
-    """Results are parts of a message, whatever its role, and each is a turn."""
-    if not isinstance(message, dict):
-        return [{"role": default_role, "content": as_string(message)}]
-    role = _role(message.get("role"), default_role)
-    if "parts" not in message:
-        return _CHAT.read_messages([{**without(message, "finish_reason"), "role": role}])
-    turns: list[Turn] = []
-    blocks: list[Block] = []
-    for part in as_list(message["parts"]):
-        if text_at(part, "type") in ("tool_call_response", "server_tool_call_response"):
-            turns += [turn_from(role, blocks), _read_response(part)] if blocks else [_read_response(part)]
-            blocks = []
-        else:
-            blocks.append(read_part(part))
-    if blocks or not turns:
-        turns.append(turn_from(role, blocks))
-    for turn in turns:
-        if turn["role"] == "tool":
-            turn.setdefault("id", "")
-    annotate(turns[-1], finishReason=text_at(message, "finish_reason"))
-    return turns
-
-
-def _read_response(part: Json) -> Turn:
-    output = next((part[key] for key in ("response", "result", part["type"]) if key in part), None)
-    turn = read_result(part.get("id"), output, chat.read_block)
-    annotate(turn, name=text_at(part, "name"))
-    return turn
-
-
-def read_part(part: Any) -> Block:
-    match part:
-        case {"type": "text"}:
-            return Text(as_string(part.get("content", part.get("text"))))
-        case {"type": "reasoning" | "thinking"}:
-            return _thinking(part.get("content"), without(part, "type", "content"))
-        case {"type": "tool_call" | "server_tool_call" as kind}:
-            arguments = part.get("arguments", part.get(kind))
-            rest = without(part, "type", "id", "name", "arguments", kind)
-            return Call(read_call(part.get("id"), part.get("name"), arguments, FORMAT, rest))
-        case {"type": "blob" | "binary", "content": str(data)}:
-            media_type = text_at(part, "mime_type", "media_type") or "application/octet-stream"
-            return _media(part, f"data:{media_type};base64,{data}")
-        case {"type": str(), "uri": str(url)} | {"type": str(), "url": str(url)}:
-            return _media(part, url)
-        case dict():
-            return unknown_part(FORMAT, part)
-    return Text(as_string(part))
-
-
-def _media(part: Json, url: str) -> Block:
-    kind = text_at(part, "modality", "mime_type", "media_type", "type") or ""
-    rest = without(part, "content", "uri", "url")
-    return media_part("image" if kind.startswith("image") else "file", FORMAT, url, rest)
+    return chat.read_messages([{**said, "tool_call_id": call_id} if role == "tool" else said])
