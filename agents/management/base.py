@@ -13,6 +13,7 @@ from agents.store import faults, schema
 class VenueCommand(BaseCommand):
     """Opens the home folder first, and shows a refusal as one line."""
 
+    opens_home = True
     requires_system_checks: list[str] = []
     suppressed_base_arguments = {
         "--version",
@@ -28,7 +29,8 @@ class VenueCommand(BaseCommand):
         try:
             with faults.explained():
                 config.settings()
-                schema.prepare()
+                if self.opens_home:
+                    schema.prepare()
                 return super().execute(*args, **options)
         except Refused as refusal:
             raise SystemExit(f"venue: {refusal}") from None

@@ -18,14 +18,14 @@ from agents.harness.frame import Frame, open_frame
 from agents.harness.loop import next_prompt
 from agents.harness.profile import Profile
 from agents.harness.turns import is_record
-from agents.ops.sample import BYTES_A_TOKEN, MOST_CALLS, Subject, subject_of
+from agents.ops.sample import MOST_CALLS, Subject, subject_of
 from agents.ops.shapes import ConfigChange, SessionInput
 from agents.ops.step import ContextInput
 from agents.outbound import prices
 from agents.runtime.authority import ADMINISTER
 from agents.runtime.call import Call
 from agents.runtime.registry import operation
-from agents.runtime.spending import Spender, Spent, reporting
+from agents.runtime.spending import BYTES_A_TOKEN, Spender, Spent, reporting
 from agents.store.history import history_of, visible_indexes
 from agents.store.threads import db
 

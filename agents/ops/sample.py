@@ -23,14 +23,15 @@ from agents.runtime.authority import ADMINISTER
 from agents.runtime.call import Call
 from agents.runtime.models import ProviderModel, model_for
 from agents.runtime.registry import operation
-from agents.runtime.spending import Spender, Spent, reporting
+from agents.runtime.spending import Spender, Spent, estimated_cost, estimated_tokens, model_name, reporting
 from agents.runtime.stage import Stage
+from agents.harness.flavours import RECORDED
+from agents.store.history import history_of
+from agents.store.notes import setup_at
 from agents.store.threads import db
 
 MOST_CALLS = 2000
-BYTES_A_TOKEN = 4
 
-_REPLY_TOKENS = 300
 _MISSING = {
     "system": "The recording has no system prompt, so none was sent.",
     "tools": "The recording has no tool definitions.",
@@ -92,8 +93,7 @@ class Subject:
 
     @property
     def model_name(self) -> str:
-        default = self.model.endpoint.model if isinstance(self.model, ProviderModel) else None
-        return self.prompt.facts.get("model") or default or self.model.path
+        return model_name(self.model, self.prompt)
 
     def notes(self) -> list[str]:
         """Whatever makes this call differ from the one that was recorded."""
@@ -101,13 +101,21 @@ class Subject:
         notes = [_MISSING[key] for key in profile.missing]
         if inferred := [tool["name"] for tool in request.tools if tool.get("inferred")]:
             notes.append(f"These tools were inferred from the recorded calls: {', '.join(inferred)}.")
-        if (recorded := profile.settings.get("model")) and recorded != self.model_name:
+        if (recorded := _recorded_model(self.stage)) and recorded != self.model_name:
             notes.append(f"{self.model_name} stands in for the recorded model, {recorded}.")
         notes += [f"{tool['operation']} is not offered: {tool['reason']}" for tool in profile.unavailable]
         if isinstance(self.model, ProviderModel):
             repairs = self.model.endpoint.write_request(request).repairs
             notes += list(dict.fromkeys(repair["message"] for repair in repairs))[:10]
         return notes
+
+
+def _recorded_model(stage: Stage) -> str | None:
+    if stage.session is None or stage.profile.config.flavour is not RECORDED:
+        return None
+    turns = [*stage.conversation.messages, *history_of(stage.session)[stage.at : stage.at + 1].entries()]
+    replied = next((turn["model"] for turn in reversed(turns) if turn.get("model")), None)
+    return (setup_at(stage.session, stage.at).settings or {}).get("model") or replied
 
 
 async def subject_of(call: Call, args: ContextInput, change: dict[str, Any] | None = None) -> Subject:
@@ -181,20 +189,13 @@ async def estimate(call: Call, args: EstimateInput) -> Estimate:
     Calls no model. For an explanation or a summary test, pass its `maxCalls` as `n` to get a ceiling.
     `cost` is absent if a model's price is unknown."""
     subjects = [await subject_of(call, args, change) for change in args.configs or [{}]]
-    sizes = [subject.prompt.facts["budget"]["used"] // BYTES_A_TOKEN for subject in subjects]
-    costs = [await db(_price, subject, size) for subject, size in zip(subjects, sizes, strict=True)]
+    costs = [await db(estimated_cost, subject.model, subject.prompt) for subject in subjects]
     notes = [note for subject in subjects for note in await db(subject.notes)]
     return {
         "modelCalls": args.n * len(subjects),
         "atOnce": Spender(args.n).width,
-        "inputTokens": args.n * sum(sizes),
+        "inputTokens": args.n * sum(estimated_tokens(subject.prompt) for subject in subjects),
         **present(cost=None if None in costs else round(args.n * sum(filter(None, costs)), 6)),
         "models": [subject.model_name for subject in subjects],
         "notes": list(dict.fromkeys(notes)),
     }
-
-
-def _price(subject: Subject, size: int) -> float | None:
-    if not isinstance(subject.model, ProviderModel):
-        return 0.0
-    return prices.cost(subject.model_name, {"input": size, "output": _REPLY_TOKENS})

@@ -21,6 +21,9 @@ from agents.runtime.models import ProviderModel
 from agents.store import jobs
 from agents.store.threads import db
 
+BYTES_A_TOKEN = 4
+
+_REPLY_TOKENS = 300  # A guess, for estimates.
 _PROGRESS_S = 0.25
 _PAUSE_S = 0.25  # Before a retry, for each failure in a row.
 _HOPELESS = 8  # Failures in a row. A wrong key or a stopped server should not use up the budget.
@@ -41,6 +44,22 @@ class Spent(TypedDict):
     cost: NotRequired[float]
 
 
+def model_name(model: Model, prompt: Prompt) -> str:
+    default = model.endpoint.model if isinstance(model, ProviderModel) else None
+    return prompt.facts.get("model") or default or model.path
+
+
+def estimated_tokens(prompt: Prompt) -> int:
+    return prompt.facts["budget"]["used"] // BYTES_A_TOKEN
+
+
+def estimated_cost(model: Model, prompt: Prompt) -> float | None:
+    """Of one call, or None if the model's price is unknown."""
+    if not isinstance(model, ProviderModel):
+        return 0.0
+    return prices.cost(model_name(model, prompt), {"input": estimated_tokens(prompt), "output": _REPLY_TOKENS})
+
+
 class Spender:
     def __init__(self, limit: int) -> None:
         self.limit = limit
@@ -50,7 +69,7 @@ class Spender:
         self.usage: list[Tokens | None] = []
         self.costs: list[float | None] = []
         self._slots = asyncio.Semaphore(self.width)
-        self._streaks = Counter[tuple[str, str | None]]()
+        self._streaks = Counter[tuple[str, str]]()
 
     @property
     def left(self) -> int:
@@ -71,9 +90,9 @@ class Spender:
 
         `again` first waits out any recent failures. A reply that `judge` cannot decide counts as failed.
         """
-        name = prompt.facts.get("model")
+        name = model_name(model, prompt)
         if isinstance(model, ProviderModel):
-            model, name = replace(model, retries=0), name or model.endpoint.model
+            model = replace(model, retries=0)
         key = (model.path, name)
         if again and self._streaks[key] < _HOPELESS:
             await asyncio.sleep(_PAUSE_S * self._streaks[key])

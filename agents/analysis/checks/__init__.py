@@ -1,0 +1,1 @@
+"""Saved checks: their files, what they expect, and how results are reported."""

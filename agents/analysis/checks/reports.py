@@ -1,0 +1,64 @@
+"""The results of checks, for a terminal and as JUnit."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+from xml.etree import ElementTree
+
+# Whatever would move a terminal's cursor or reorder its text, or is not allowed in XML.
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_LABELS = {"passed": "ok", "accepted": "accepted", "failed": "FAILED", "error": "ERROR"}
+
+
+@dataclass(frozen=True)
+class Result:
+    path: str
+    name: str
+    status: Literal["passed", "accepted", "failed", "error"]
+    detail: str = ""
+    seconds: float = 0
+
+    @property
+    def good(self) -> bool:
+        return self.status in ("passed", "accepted")
+
+
+def harmless(text: str) -> str:
+    return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def as_lines(result: Result) -> list[str]:
+    """Every line of detail is indented, so that no text in a prompt can pass for a result."""
+    title = f"{_LABELS[result.status]:<8} {result.path}" + (f": {result.name}" if result.name else "")
+    detail = [f"    {line}" for line in result.detail.split("\n")] if result.detail else []
+    return [harmless(line) for line in (title.replace("\n", "\\n"), *detail)]
+
+
+def tally(results: Sequence[Result]) -> str:
+    counts = Counter(result.status for result in results)
+    names = {status: status for status in _LABELS} | {"error": "could not run"}
+    return ", ".join(f"{counts[status]} {name}" for status, name in names.items() if status in counts)
+
+
+def as_junit(results: Sequence[Result]) -> bytes:
+    counts = Counter(result.status for result in results)
+    totals = {
+        "name": "venue verify",
+        "tests": str(len(results)),
+        "failures": str(counts["failed"]),
+        "errors": str(counts["error"]),
+        "time": f"{sum(result.seconds for result in results):.3f}",
+    }
+    suites = ElementTree.Element("testsuites", totals)
+    suite = ElementTree.SubElement(suites, "testsuite", totals)
+    for result in results:
+        path, name, detail = map(harmless, (result.path, result.name or result.path, result.detail))
+        about = {"classname": path, "file": path, "name": name, "time": f"{result.seconds:.3f}"}
+        case = ElementTree.SubElement(suite, "testcase", about)
+        if not result.good:
+            tag = "failure" if result.status == "failed" else "error"
+            ElementTree.SubElement(case, tag, message=detail.partition("\n")[0]).text = detail
+    ElementTree.indent(suites)
+    return bytes(ElementTree.tostring(suites, "utf-8", xml_declaration=True))

@@ -1,0 +1,1 @@
+"""Running saved checks, with no server and none of the data in the home folder."""

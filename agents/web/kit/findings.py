@@ -1,0 +1,102 @@
+"""The outputs of experiments, bounded and arranged for their templates."""
+
+from itertools import groupby
+from typing import Any
+
+from django.http import QueryDict
+
+from agents.errors import NotFound, Refused
+from agents.harness.config import merge
+from agents.harness.flavours import RECORDED
+from agents.harness.turns import Turn, text_of
+from agents.models import Job
+from agents.ops.shapes import present
+from agents.web.kit import fields
+from agents.web.kit.composer import draft_of
+from agents.web.kit.rows import one_line, telling
+
+FORKED_SETUP = {"systemPrompt": "system", "toolDefinitions": "tools"}  # A recorded fork's own copies.
+
+_HOW = {"calls": "tool", "says": "text", "does not call": "tool", "does not say": "text"}
+_GROUPS_SHOWN = 8
+_FORMS_SHOWN = 20
+
+
+def read_behaviour(form: QueryDict) -> dict[str, Any]:
+    how, what = form.get("how", ""), form.get("what", "").strip()
+    if how not in _HOW or not what:
+        raise Refused("Name a tool, or some words of the reply.", field="what")
+    doing: dict[str, Any] = {_HOW[how]: what}
+    if "tool" in doing:
+        doing |= present(arguments=fields.json_value(form, "arguments"))
+    return {"not": doing} if "not" in how else doing
+
+
+def behaviour_form(when: dict[str, Any]) -> dict[str, Any]:
+    doing = when.get("not") or when
+    key = "tool" if doing.get("tool") else "text"
+    how = next(how for how in _HOW if _HOW[how] == key and ("not" in how) == (doing is not when))
+    return {"hows": list(_HOW), "how": how, "what": doing[key], "arguments": fields.editable(doing.get("arguments"))}
+
+
+def chosen(items: list[dict[str, Any]], query: QueryDict, name: str) -> dict[str, Any]:
+    if (number := fields.number(query, name) or 0) >= len(items):
+        raise NotFound(f"That job has no such {name}")
+    return items[number]
+
+
+def config_of(job: Job, query: QueryDict) -> dict[str, Any]:
+    """All that one variant of a sample changed."""
+    return merge(job.input.get("config") or {}, chosen(job.input.get("configs") or [{}], query, "variant"))
+
+
+def index_of(job: Job) -> int:
+    at: int | None = job.input.get("at")
+    return (job.session.size if job.session else 0) if at is None else at
+
+
+def short(cause: dict[str, Any]) -> str:
+    label: str = cause["label"]
+    return label[0].lower() + label[1:].partition(",")[0]
+
+
+def of_explanation(job: Job) -> dict[str, Any]:
+    recorded = job.agent is not None and job.agent.settings.flavour is RECORDED
+    overridden = {key for key, value in (job.agent.config if job.agent else {}).items() if value is not None}
+    found = []
+    for _, group in groupby(enumerate(job.output["causes"]), lambda numbered: numbered[1]["finding"]):
+        numbers, causes = zip(*group, strict=True)
+        changed = causes[0]["fix"].get("config", {}).keys()
+        forks = not changed or (recorded and changed <= FORKED_SETUP.keys() - overridden)
+        found.append({"number": numbers[0], "causes": causes, "first": causes[0], "forks": forks})
+    return {"findings": found}
+
+
+def of_sample(job: Job) -> dict[str, Any]:
+    replies, variants = job.output["replies"], []
+    for variant in job.output["variants"]:
+        groups = [
+            group
+            | {"forms": [form | _gist(replies[form["replies"][0]]) for form in group["forms"][:_FORMS_SHOWN]]}
+            | {"hidden": max(len(group["forms"]) - _FORMS_SHOWN, 0)}
+            for group in variant["groups"][:_GROUPS_SHOWN]
+        ]
+        hidden = max(len(variant["groups"]) - _GROUPS_SHOWN, 0)
+        variants.append(variant | {"groups": groups, "hidden": hidden, "title": _changes(variant["config"])})
+    return {"variants": variants, "at": index_of(job)}
+
+
+def of_summary_test(job: Job) -> dict[str, Any]:
+    asked = [*job.output["answers"], {"question": "Its next action", **job.output["nextAction"]}]
+    sides = ("full", "compacted")
+    return {"asked": [each | {"sides": [side in each and _gist(each[side]) for side in sides]} for each in asked]}
+
+
+def _gist(reply: Turn) -> dict[str, Any]:
+    calls = [(call["name"], telling(call["arguments"])) for call in reply.get("toolCalls", ())[:6]]
+    return {"text": one_line(text_of(reply), 600), "calls": calls, "draft": draft_of(reply)}
+
+
+def _changes(config: dict[str, Any]) -> str:
+    words = {"systemPrompt": "another system prompt", "model": str(config.get("model"))}
+    return "With " + " and ".join(words.get(key, f"other {key}") for key in config) if config else "As it is"
