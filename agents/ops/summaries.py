@@ -13,6 +13,9 @@ from agents.harness.conversation import Conversation
 from agents.harness.frame import open_frame
 from agents.harness.loop import next_prompt
 from agents.harness.turns import Turn, text_of
+from agents.ops.compaction import Keep
+from agents.store import compaction
+from agents.store.history import history_of
 from agents.ops.sample import MOST_CALLS, subject_of
 from agents.ops.shapes import ConfigChange, NotBlank, SessionInput, present
 from agents.ops.step import ContextInput
@@ -35,6 +38,7 @@ _QUESTION = re.compile(r"^[\s*#>\d.)-]*(.+[?？])[\s*]*$", re.MULTILINE)
 
 class SummaryTestInput(SessionInput):
     summary: NotBlank = Field(description="The summary that you would compact with.")
+    keep: int = Keep
     questions: list[NotBlank] | None = Field(
         None, max_length=20, description=f"What to ask. Without any, the model drafts up to {DRAFTED}."
     )
@@ -81,7 +85,10 @@ async def try_summary(call: Call, args: SummaryTestInput) -> SummaryTestOutput:
     moment = args.model_dump(include={"agent_id", "session_id", "config"})
     subject = await subject_of(call, ContextInput.model_construct(**moment))
     full = subject.stage.conversation
-    sides = {"full": full, "compacted": full.add([{"summary": args.summary, "turns": full.turns}])}
+    kept = await db(compaction.last_turns, call.session, args.keep)
+    record: Turn = {"summary": args.summary, "turns": full.turns, "kept": kept}
+    staying = await db(lambda: list(history_of(call.session).pick(kept).entries()))
+    sides = {"full": full, "compacted": full.add([record, *staying])}
     spender, notes = Spender(needed), await db(subject.notes)
     questions = [*(args.questions or ())]
     heard: dict[tuple[str, str], Turn | None] = {}

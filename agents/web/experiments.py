@@ -45,7 +45,7 @@ def _sample_input(form: QueryDict) -> dict[str, Any]:
 
 def _summary_input(form: QueryDict) -> dict[str, Any]:
     questions = [line.strip() for line in form.get("questions", "").splitlines() if line.strip()]
-    return {"summary": form.get("summary", ""), "questions": questions}
+    return {"summary": form.get("summary", ""), "questions": questions, "keep": fields.number(form, "keep") or 0}
 
 
 @dataclass(frozen=True)

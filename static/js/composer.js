@@ -100,6 +100,7 @@ on("click", "[data-part=remove]", (button) => {
 async function load(holder) {
   const { content, calls } = JSON.parse(holder.dataset.reply);
   holder.closest("dialog")?.close();
+  if (holder.dataset.at) await showPanel("step", [["at", holder.dataset.at]]);
   if ($("#inspector") && !$(".panel:not([hidden]) .composer")) await showPanel("step");
   const composer = $(".panel:not([hidden]) .composer") ?? $(".composer");
   $("[name=content]", composer).value = content;

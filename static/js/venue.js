@@ -5,6 +5,7 @@ import "./requests.js";
 import "./drafts.js";
 import "./composer.js";
 import "./inspector.js";
+import "./causes.js";
 
 // The server draws any state from its URL, and drawing runs nothing.
 addEventListener("popstate", () => location.hash || location.reload());

@@ -109,11 +109,16 @@ def _tools(tools: Any, ignore: Collection[str]) -> str:
     )
 
 
-def _settings(settings: Any, ignore: Collection[str]) -> str:
+def own_settings(settings: Any) -> dict[str, Any]:
+    """The settings that bear on a reply, with those particular to a provider among the rest."""
     flat = dict(settings or {})
     for options in flat.pop("providerOptions", {}).values():
         flat |= options
-    return _text(flat, (*ignore, *_BOOKKEEPING))
+    return {key: value for key, value in flat.items() if key not in _BOOKKEEPING}
+
+
+def _settings(settings: Any, ignore: Collection[str]) -> str:
+    return _text(own_settings(settings), ignore)
 
 
 def _turn(turn: Turn | None, ignore: Collection[str]) -> str:

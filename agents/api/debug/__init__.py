@@ -23,7 +23,8 @@ Venue holds the sessions of LLM agents, so that you can find out why one went wr
 3. See what the model was sent: `diff` shows what changed in the prompt before a reply.
 4. Test an idea: `step` a reply at that turn, with `results` of your own, and chain more with `after`. \
 `explain` uses a model to find the part of the prompt that causes a reply.
-5. Keep it: `fork` a step or some edits, then `compare` the fork with its source.
+5. Keep it: `fork` a step or some edits, then `compare` the fork with its source. `save_check` \
+makes a test of it.
 
 Turns are named by their index, from 0. Nothing changes an existing session, but `step` really runs an \
 agent's live tools unless you give their results. Results are short, and `next` says where to go on. Each \

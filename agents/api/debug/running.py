@@ -1,6 +1,6 @@
 """The tools that run or store something. Those that may take long are jobs."""
 
-from typing import get_args
+from typing import Literal, get_args
 
 from pydantic import Field
 
@@ -24,6 +24,11 @@ class _JobInput(Input):
     job_id: str
     cancel: bool = False
     offset: int | None = Field(None, ge=0)
+
+
+class _PieceInput(Input):
+    file: Literal["check", "agent"] = "check"
+    offset: int = Field(0, ge=0)
 
 
 async def import_(asked: Asked, given: Json) -> Json:
@@ -63,6 +68,16 @@ async def fork(asked: Asked, given: Json) -> Json:
 
 async def explain(asked: Asked, given: Json) -> Json:
     return await as_job(asked, "session/explain", given)
+
+
+async def save_check(asked: Asked, given: Json) -> Json:
+    args = validated(_PieceInput.model_validate, {key: given[key] for key in ("file", "offset") if key in given})
+    saved = await asked.run("session/save-check", {k: v for k, v in given.items() if k not in ("file", "offset")})
+    if args.file not in saved:
+        raise Refused("A check of a command has no agent file")
+    whole, end = saved[args.file]["text"], args.offset + _PIECE
+    piece = {"path": saved[args.file]["path"], "text": whole[args.offset : end], "verify": saved["verify"]}
+    return piece | ({"next": end} if end < len(whole) else {})
 
 
 async def job(asked: Asked, given: Json) -> Json:
@@ -173,6 +188,20 @@ TOOLS = [
         "session/explain",
         read_only=False,
         open_world=True,
+    ),
+    Tool(
+        "save_check",
+        "Save as check",
+        "Turn a step's `jobId`, or the reply recorded at `at`, into a check for `venue verify`. Write `text`"
+        " to `path` in the user's repository; if there is a `next`, pass it as `offset` for the rest. A"
+        " recorded agent needs `command`. Any other needs its config beside the check: ask with file=agent.",
+        save_check,
+        "session/save-check",
+        without=("message", "messages", "pending", "prior", "task", "results"),
+        extra={
+            "file": {"type": "string", "enum": ["check", "agent"]},
+            "offset": {"type": "integer", "minimum": 0},
+        },
     ),
     Tool(
         "job",
