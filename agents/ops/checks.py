@@ -41,15 +41,20 @@ _KEPT = ("role", "content", "structuredContent", "id", "name", "isError", "calle
 class SaveInput(ContextInput):
     provider: SkipJsonSchema[None] = None
     job_id: str | None = Field(None, description="A step or a sample to take the input and results from.")
-    assistant: Any = Field(None, description="The reply, as in agent/step. Default: the one recorded at `at`.")
-    results: dict[str, Any] | None = Field(None, description="Results by call id. Default: the recorded ones.")
+    assistant: Any = Field(
+        None, description="The reply, as in agent/step. Default: the one recorded at `at`."
+    )
+    results: dict[str, Any] | None = Field(
+        None, description="Results by call id. Default: the recorded ones."
+    )
     rate: RateWanted | None = Field(None, description="In place of a reply: ask the model, and count.")
     name: NotBlank | None = Field(None, max_length=200, description="What the check is about.")
     agent_file: NotBlank | None = Field(
         None, description="The agent's config file, relative to the check. Default: AGENT.agent.json."
     )
     command: Command | None = Field(
-        None, description="For a recorded agent: the words of the command that runs it, in the check's folder."
+        None,
+        description="For a recorded agent: the words of the command that runs it, in the check's folder.",
     )
 
 
@@ -141,7 +146,9 @@ def _history(stage: Stage, args: SaveInput) -> list[dict[str, Any]]:
     """A program starts from the beginning, so its check holds the turns that a compaction replaced too."""
     stored = history_of(stage.session)[: stage.at] if args.command and stage.session else stage.history
     prior = (checked_turn(turn, f"prior[{index}]") for index, turn in enumerate(args.prior or ()))
-    arrived = (user_turn(message) for message in (args.message, *(args.messages or ())) if message is not None)
+    arrived = (
+        user_turn(message) for message in (args.message, *(args.messages or ())) if message is not None
+    )
     entries = (*stored.entries(), *prior, *arrived)
     return [_plain(entry) for entry in entries if not (args.command and is_record(entry))]
 
@@ -183,7 +190,9 @@ def _config(call: Call, args: SaveInput, stage: Stage) -> dict[str, Any]:
         tools = (tool.definition for tool in stage.profile.tools if tool.source == "recorded")
         defined = [{key: tool.get(key) for key in ("name", "description", "parameters")} for tool in tools]
         model = stage.profile.settings.get("model")
-        config = present(systemPrompt=stage.profile.system, toolDefinitions=defined, model=model) | present(**config)
+        config = present(systemPrompt=stage.profile.system, toolDefinitions=defined, model=model) | present(
+            **config
+        )
     return dict(present(**config))
 
 

@@ -3,7 +3,7 @@
 import asyncio
 from contextlib import suppress
 from dataclasses import replace
-from typing import Literal, NotRequired
+from typing import Literal
 
 from pydantic import Field
 
@@ -54,8 +54,8 @@ class ExplainOutput(Spent):
     baseline: Rate  # How often the unchanged prompt showed the behaviour.
     parts: int
     # Where an unfinished search had got to: how many parts were still in question, and the first few.
-    narrowedTo: NotRequired[int]
-    suspects: NotRequired[list[Place]]
+    narrowedTo: int
+    suspects: list[Place]
     model: str
     notes: list[str]
 
@@ -83,7 +83,7 @@ async def explain(call: Call, args: ExplainInput) -> ExplainOutput:
             profile, frame = await asyncio.to_thread(_trial, subject, material, changed)
             prompt = await next_prompt(replace(subject.harness, profile=profile), frame)
         reply = await spender.ask(subject.harness, subject.model, prompt, again=True, judge=args.when.verdict)
-        return reply and args.when.verdict(reply)
+        return None if reply is None else args.when.verdict(reply)
 
     async def ask(trials: list[frozenset[Part]]) -> list[bool | None]:
         before = spender.calls
@@ -96,20 +96,18 @@ async def explain(call: Call, args: ExplainInput) -> ExplainOutput:
 
     def report(outcome: Outcome = "running") -> ExplainOutput:
         baseline = rate(search.baseline.hits, search.baseline.total)
-        output: ExplainOutput = {
+        return {
             "outcome": outcome,
             "message": _message(outcome, args.when, search, spender, finished),
             "causes": causes(material, search.findings),
             "baseline": baseline,
             "parts": sum(len(pool.parts) for pool in pools),
+            "narrowedTo": len(search.suspects),
+            "suspects": [place(material, part) for part in search.suspects[:_SUSPECTS_SHOWN]],
             "model": subject.model_name,
             "notes": notes,
             **spender.spent(),
         }
-        if search.suspects:
-            output["narrowedTo"] = len(search.suspects)
-            output["suspects"] = [place(material, part) for part in search.suspects[:_SUSPECTS_SHOWN]]
-        return output
 
     def never_called() -> bool:
         return not offered and not (search.baseline.misses if args.when.opposite else search.baseline.hits)

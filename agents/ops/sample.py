@@ -11,21 +11,20 @@ from typing_extensions import TypedDict
 from agents.analysis.experiments.groups import Group, grouped
 from agents.errors import Refused
 from agents.harness.config import merge
+from agents.harness.flavours import RECORDED
 from agents.harness.frame import Frame
 from agents.harness.loop import next_prompt
 from agents.harness.prompt import Prompt
 from agents.harness.turns import Turn
 from agents.harness.world import Harness, Model
-from agents.ops.shapes import ConfigChange, present
+from agents.ops.shapes import ConfigChange
 from agents.ops.step import ContextInput, prepare
-from agents.outbound import prices
 from agents.runtime.authority import ADMINISTER
 from agents.runtime.call import Call
 from agents.runtime.models import ProviderModel, model_for
 from agents.runtime.registry import operation
 from agents.runtime.spending import Spender, Spent, estimated_cost, estimated_tokens, model_name, reporting
 from agents.runtime.stage import Stage
-from agents.harness.flavours import RECORDED
 from agents.store.history import history_of
 from agents.store.notes import setup_at
 from agents.store.threads import db
@@ -191,11 +190,13 @@ async def estimate(call: Call, args: EstimateInput) -> Estimate:
     subjects = [await subject_of(call, args, change) for change in args.configs or [{}]]
     costs = [await db(estimated_cost, subject.model, subject.prompt) for subject in subjects]
     notes = [note for subject in subjects for note in await db(subject.notes)]
-    return {
+    found: Estimate = {
         "modelCalls": args.n * len(subjects),
         "atOnce": Spender(args.n).width,
         "inputTokens": args.n * sum(estimated_tokens(subject.prompt) for subject in subjects),
-        **present(cost=None if None in costs else round(args.n * sum(filter(None, costs)), 6)),
         "models": [subject.model_name for subject in subjects],
         "notes": list(dict.fromkeys(notes)),
     }
+    if None not in costs:
+        found["cost"] = round(args.n * sum(filter(None, costs)), 6)
+    return found

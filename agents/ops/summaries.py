@@ -2,7 +2,6 @@
 
 import asyncio
 import re
-from typing import NotRequired
 
 from pydantic import Field
 from typing_extensions import TypedDict
@@ -14,8 +13,6 @@ from agents.harness.frame import open_frame
 from agents.harness.loop import next_prompt
 from agents.harness.turns import Turn, text_of
 from agents.ops.compaction import Keep
-from agents.store import compaction
-from agents.store.history import history_of
 from agents.ops.sample import MOST_CALLS, subject_of
 from agents.ops.shapes import ConfigChange, NotBlank, SessionInput, present
 from agents.ops.step import ContextInput
@@ -23,6 +20,8 @@ from agents.runtime.authority import ADMINISTER
 from agents.runtime.call import Call
 from agents.runtime.registry import operation
 from agents.runtime.spending import Spender, Spent, reporting
+from agents.store import compaction
+from agents.store.history import history_of
 from agents.store.threads import db
 
 DRAFTED = 4
@@ -63,7 +62,7 @@ class Answers(Replies):
 class SummaryTestOutput(Spent):
     answers: list[Answers]
     nextAction: Replies
-    drafted: NotRequired[bool]
+    drafted: bool
     model: str
     notes: list[str]
 
@@ -112,7 +111,7 @@ async def try_summary(call: Call, args: SummaryTestInput) -> SummaryTestOutput:
         return {
             "answers": [{"question": question, **replies(question + _ANSWER)} for question in questions],
             "nextAction": replies(_CARRY_ON),
-            **present(drafted=None if args.questions else True),
+            "drafted": not args.questions,
             "model": subject.model_name,
             "notes": notes,
             **spender.spent(),

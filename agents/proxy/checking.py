@@ -22,16 +22,24 @@ async def play(check: Check, folder: Path) -> tuple[Seen, Profile]:
     assert check.command is not None
     replies = check.replies
     try:
-        played = await asyncio.to_thread(offline.play, check.command, replies, cwd=folder, timeout_s=check.timeout)
+        played = await asyncio.to_thread(
+            offline.play, check.command, replies, cwd=folder, timeout_s=check.timeout
+        )
     except (OSError, Refused) as error:
         raise Refused(f"the command cannot be run: {error}", field="command") from None
     answered = len(replies) - (check.reply is not None)  # The number of the request that the reply answers.
     calls = (check.reply or {}).get("toolCalls", [])
     continues = bool(calls) and len(played.requests) > answered + 1
     if len(played.requests) <= answered or (not continues and (played.status or played.timed_out)):
-        ending = f"ran past its timeout of {check.timeout} s" if played.timed_out else f"exited with {played.status}"
+        ending = (
+            f"ran past its timeout of {check.timeout} s"
+            if played.timed_out
+            else f"exited with {played.status}"
+        )
         progress = f"after {len(played.requests)} of {answered + 1 + bool(calls)} model calls"
-        raise Refused(f"the command {ending} {progress}\n{played.output[-_OUTPUT_SHOWN:]}".strip(), field="command")
+        raise Refused(
+            f"the command {ending} {progress}\n{played.output[-_OUTPUT_SHOWN:]}".strip(), field="command"
+        )
 
     asked = played.requests[answered + continues]
     system: list[Turn] = [{"role": "system", "content": asked.setup.system}] if asked.setup.system else []

@@ -57,7 +57,9 @@ def estimated_cost(model: Model, prompt: Prompt) -> float | None:
     """Of one call, or None if the model's price is unknown."""
     if not isinstance(model, ProviderModel):
         return 0.0
-    return prices.cost(model_name(model, prompt), {"input": estimated_tokens(prompt), "output": _REPLY_TOKENS})
+    return prices.cost(
+        model_name(model, prompt), {"input": estimated_tokens(prompt), "output": _REPLY_TOKENS}
+    )
 
 
 class Spender:

@@ -41,7 +41,11 @@ async def preview(request: HttpRequest, agent: Agent, job_id: str) -> HttpRespon
         context |= {"problem": str(refusal), "wants_command": refusal.field == "command"}
     else:
         text = saved["check"]["text"]
-        context |= {"saved": saved, "html": coloured(text[:_PREVIEWED], "yaml"), "cut": len(text) > _PREVIEWED}
+        context |= {
+            "saved": saved,
+            "html": coloured(text[:_PREVIEWED], "yaml"),
+            "cut": len(text) > _PREVIEWED,
+        }
     return show(request, "checks/preview.html", context)
 
 

@@ -45,7 +45,11 @@ def _sample_input(form: QueryDict) -> dict[str, Any]:
 
 def _summary_input(form: QueryDict) -> dict[str, Any]:
     questions = [line.strip() for line in form.get("questions", "").splitlines() if line.strip()]
-    return {"summary": form.get("summary", ""), "questions": questions, "keep": fields.number(form, "keep") or 0}
+    return {
+        "summary": form.get("summary", ""),
+        "questions": questions,
+        "keep": fields.number(form, "keep") or 0,
+    }
 
 
 @dataclass(frozen=True)
@@ -83,7 +87,9 @@ def why_panel(place: Place) -> dict[str, Any]:
     at = _at(place)
     reply = transcript.turn_at(place.session, at) if at < place.session.size else Turn()
     called = [call["name"] for call in reply.get("toolCalls", ())]
-    when = {"tool": called[0]} if called else {"text": " ".join(text_of(reply)[:200].split("\n")[0].split()[:4])}
+    when = (
+        {"tool": called[0]} if called else {"text": " ".join(text_of(reply)[:200].split("\n")[0].split()[:4])}
+    )
     return {"at": at, "form": findings.behaviour_form(when) | {"maxCalls": USUAL_CALLS}, "called": called}
 
 
@@ -119,7 +125,9 @@ async def start(request: HttpRequest, agent: Agent, session: Session, kind: str)
 async def estimate(request: HttpRequest, agent: Agent, session: Session, kind: str) -> HttpResponse:
     experiment = _named(kind)
     try:
-        found = await run(request, "session/estimate", **ref_of(agent, session), **experiment.size(request.POST))
+        found = await run(
+            request, "session/estimate", **ref_of(agent, session), **experiment.size(request.POST)
+        )
     except Refused as refusal:
         found = {"problem": str(refusal)}
     return show(request, "experiments/estimate.html", {**found, "kind": kind})
@@ -131,7 +139,9 @@ def progress(request: HttpRequest, agent: Agent, session: Session, kind: str, jo
 
 
 @route(SESSION + "experiments/<kind>/<job_id>/cancel/", "POST")
-async def cancel(request: HttpRequest, agent: Agent, session: Session, kind: str, job_id: str) -> HttpResponse:
+async def cancel(
+    request: HttpRequest, agent: Agent, session: Session, kind: str, job_id: str
+) -> HttpResponse:
     job = await db(steps.step_job, request, agent, job_id, _named(kind).op)
     await execute.cancel(caller_of(request), job.jid)
     return await db(_drawn, request, agent, session, kind, job_id)

@@ -37,7 +37,7 @@ def as_lines(result: Result) -> list[str]:
 
 
 def tally(results: Sequence[Result]) -> str:
-    counts = Counter(result.status for result in results)
+    counts = Counter[str](result.status for result in results)
     names = {status: status for status in _LABELS} | {"error": "could not run"}
     return ", ".join(f"{counts[status]} {name}" for status, name in names.items() if status in counts)
 

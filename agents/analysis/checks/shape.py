@@ -122,17 +122,28 @@ def read_check(value: Any) -> Check:
     faults = [
         ((check.agent is None) == (check.command is None), "command", "give either agent or command"),
         ((check.reply is None) == (check.rate is None), "reply", "give either reply or expect.rate"),
-        (check.rate and check.rate.at_least > check.rate.of, "expect.rate.atLeast", "atLeast is more than of"),
+        (
+            check.rate and check.rate.at_least > check.rate.of,
+            "expect.rate.atLeast",
+            "atLeast is more than of",
+        ),
         *(
             (check.rate and key in expected, f"expect.{key}", f"expect.{key} needs a reply")
             for key in ("calls", "outcome", "response")
         ),
         *(
-            (check.command and value.get(key), key, f"a command has its own tools and input, so it takes no {key}")
+            (
+                check.command and value.get(key),
+                key,
+                f"a command has its own tools and input, so it takes no {key}",
+            )
             for key in ("results", "workspace", "task", "pending")
         ),
         (check.command and "response" in expected, "expect.response", "a command's response cannot be seen"),
-        *((key not in ids, f"results.{key}", f"the reply has no call with the id {key}") for key in check.results),
+        *(
+            (key not in ids, f"results.{key}", f"the reply has no call with the id {key}")
+            for key in check.results
+        ),
     ]
     for at_fault, field, reason in faults:
         if at_fault:

@@ -27,6 +27,11 @@ class Seen:
     response: Any = None
 
 
+def is_empty(expect: dict[str, Any]) -> bool:
+    """Whether it would pass whatever the agent did."""
+    return all(value is None or (key.endswith(_ASSERTED) and not value) for key, value in _sections(expect))
+
+
 def expectation(check: Check, seen: Seen) -> dict[str, Any]:
     """Everything that is worth expecting. The calls' results are among the prompt's messages."""
     whole = _snapshot(check, seen)
@@ -37,19 +42,28 @@ def expectation(check: Check, seen: Seen) -> dict[str, Any]:
 def accepted(check: Check, seen: Seen, expect: dict[str, Any]) -> dict[str, Any]:
     """`expect`, with what was seen under each of its keys."""
     whole = _snapshot(check, seen)
-    new = {key: value if key in _ASSERTED else whole[key] for key, value in expect.items() if value is not None}
+    new = {
+        key: value if key in _ASSERTED else whole[key] for key, value in expect.items() if value is not None
+    }
     if prompt := expect.get("prompt"):
-        new["prompt"] = {key: value if key in _ASSERTED else whole["prompt"][key] for key, value in prompt.items()}
+        new["prompt"] = {
+            key: value if key in _ASSERTED else whole["prompt"][key] for key, value in prompt.items()
+        }
     if "calls" in expect:
         pairs = zip_longest(whole["calls"], expect["calls"][: len(whole["calls"])])
-        new["calls"] = [{key: call[key] for key in keys or ("name", "arguments", "failed")} for call, keys in pairs]
+        new["calls"] = [
+            {key: call[key] for key in keys or ("name", "arguments", "failed")} for call, keys in pairs
+        ]
     return expect | new
 
 
 def differences(check: Check, seen: Seen, expect: dict[str, Any]) -> list[str]:
     """A diff for each key that is not as expected."""
-    sides = [dict(_sections(_masked(side, check.ignore))) for side in (expect, accepted(check, seen, expect))]
-    unlike = (key for key in sides[0] if jsontext.canonical(sides[0][key]) != jsontext.canonical(sides[1][key]))
+    both = expect, accepted(check, seen, expect)
+    sides = [dict(_sections(_steadied(side, check.ignore))) for side in both]
+    unlike = (
+        key for key in sides[0] if jsontext.canonical(sides[0][key]) != jsontext.canonical(sides[1][key])
+    )
     return [_diff(key, sides[0][key], sides[1][key]) for key in unlike]
 
 
@@ -62,7 +76,11 @@ def broken_claims(check: Check, seen: Seen) -> list[str]:
     offered = [tool.get(key) for tool in tools for key in ("name", "description", "parameters")]
     text = "\n".join([*map(text_of, messages), *map(jsontext.as_text, calls + offered)])
     return [
-        *(f"expect.prompt.contains: the prompt lacks “{words}”" for words in wanted.contains if words not in text),
+        *(
+            f"expect.prompt.contains: the prompt lacks “{words}”"
+            for words in wanted.contains
+            if words not in text
+        ),
         *(f"expect.prompt.lacks: the prompt holds “{words}”" for words in wanted.lacks if words in text),
     ]
 
@@ -70,15 +88,33 @@ def broken_claims(check: Check, seen: Seen) -> list[str]:
 def _snapshot(check: Check, seen: Seen) -> dict[str, Any]:
     request = seen.request
     system = list(takewhile(_opens_prompt, request.messages))
-    prompt = {
+    prompt: dict[str, Any] = {
         "system": "\n\n".join(map(text_of, system)),
-        "tools": {tool["name"]: {k: tool.get(k) for k in ("description", "parameters")} for tool in request.tools},
+        "tools": {
+            tool["name"]: {k: tool.get(k) for k in ("description", "parameters")} for tool in request.tools
+        },
         "settings": own_settings(request.settings),
     }
+    prompt["messages"] = _abridged(request.messages[len(system) :], check)
     whole = {"calls": [*seen.calls], "outcome": seen.outcome, "response": seen.response, "prompt": prompt}
-    masked = {key: _masked(value, check.ignore) for key, value in whole.items()}
-    masked["prompt"]["messages"] = _abridged(request.messages[len(system) :], check)
-    return masked
+    return _steadied(whole, check.ignore)
+
+
+def _steadied(expect: dict[str, Any], ignore: Ignore | None) -> dict[str, Any]:
+    """An ignored field is one of the data's. It never takes out a key of the check or of a tool's schema."""
+
+    def section(key: str, value: Any) -> Any:
+        if key == "prompt" and value:
+            return _steadied(value, ignore)
+        if key in ("calls", "messages"):
+            return [
+                {k: _masked(v, ignore) for k, v in e.items()} if isinstance(e, dict) else e for e in value
+            ]
+        return _masked(
+            value, ignore and ignore.model_copy(update={"fields": []}) if key == "tools" else ignore
+        )
+
+    return {key: value if key in _ASSERTED else section(key, value) for key, value in expect.items()}
 
 
 def _opens_prompt(message: Turn) -> bool:

@@ -96,7 +96,9 @@ def _build(events: Any) -> tuple[Any, dict[Place, int]]:
             raise BadFile("YAML aliases and tags are not read. Quote text that starts with * or !.", line)
         elif isinstance(holder, dict) and key is None:
             if kind != "Scalar" or event.value in holder:
-                raise BadFile(f"{event.value} is given twice" if kind == "Scalar" else "a key must be text", line)
+                raise BadFile(
+                    f"{event.value} is given twice" if kind == "Scalar" else "a key must be text", line
+                )
             key = event.value
             lines[*place, event.value] = line
         elif kind in ("Scalar", "MappingStart", "SequenceStart"):
@@ -139,5 +141,5 @@ def _dumper() -> Any:
         return dumper.represent_scalar("tag:yaml.org,2002:str", value, style)
 
     Dumper.add_representer(str, text)
-    Dumper.add_implicit_resolver("tag:yaml.org,2002:float", _NUMBER, "-0123456789")  # type: ignore[no-untyped-call]
+    Dumper.add_implicit_resolver("tag:yaml.org,2002:float", _NUMBER, "-0123456789")
     return Dumper

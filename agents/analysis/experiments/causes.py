@@ -29,7 +29,7 @@ class Excerpt(TypedDict):
 
 
 class Cause(Place):
-    span: NotRequired[list[int]]  # Where in the part's text, if only that much of it matters.
+    span: list[int]  # The start and end of what matters in the text of the turn, prompt or description.
     excerpt: Excerpt
     rateWith: float
     rateWithout: float
@@ -47,6 +47,7 @@ def causes(material: Material, findings: list[Finding[Part]]) -> list[Cause]:
         for part in sorted(finding.parts, key=lambda part: part[:2]):
             cause: Cause = {
                 **place(material, part),
+                "span": list(part.span or (0, len(material.text(part)))),
                 "excerpt": _excerpt(material, part),
                 "rateWith": before["rate"],
                 "rateWithout": after["rate"],
@@ -55,8 +56,6 @@ def causes(material: Material, findings: list[Finding[Part]]) -> list[Cause]:
                 "finding": number,
                 "fix": fix(material, finding.parts),
             }
-            if part.span:
-                cause["span"] = list(part.span)
             listed.append(cause)
     return listed
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from typing import NotRequired, TypeVar
+from typing import TypeVar
 
 from agents import jsontext
 from agents.analysis.experiments.rates import Rate, rate
@@ -19,22 +19,20 @@ class Form(Rate):
 
 class Group(Rate):
     tools: list[str]  # Empty for replies in text alone.
-    cutOff: NotRequired[bool]  # They reached the token limit, so what they would have done is unknown.
+    cutOff: bool  # They reached the token limit, so what they would have done is unknown.
     forms: list[Form]
 
 
 def grouped(replies: Mapping[int, Turn]) -> list[Group]:
     """The most frequent first."""
-    groups = []
+    groups: list[Group] = []
     for (tools, cut_off), members in _partition(replies, lambda number: _action(replies[number])):
         forms: list[Form] = [
             {**rate(len(same), len(replies)), "replies": same}
             for _, same in _partition(members, lambda number: form_of(replies[number]))
         ]
-        group: Group = {"tools": list(tools), **rate(len(members), len(replies)), "forms": forms}
-        if cut_off:
-            group["cutOff"] = True
-        groups.append(group)
+        share = rate(len(members), len(replies))
+        groups.append({"tools": list(tools), "cutOff": cut_off, **share, "forms": forms})
     return groups
 
 

@@ -71,8 +71,12 @@ async def explain(asked: Asked, given: Json) -> Json:
 
 
 async def save_check(asked: Asked, given: Json) -> Json:
-    args = validated(_PieceInput.model_validate, {key: given[key] for key in ("file", "offset") if key in given})
-    saved = await asked.run("session/save-check", {k: v for k, v in given.items() if k not in ("file", "offset")})
+    args = validated(
+        _PieceInput.model_validate, {key: given[key] for key in ("file", "offset") if key in given}
+    )
+    saved = await asked.run(
+        "session/save-check", {k: v for k, v in given.items() if k not in ("file", "offset")}
+    )
     if args.file not in saved:
         raise Refused("A check of a command has no agent file")
     whole, end = saved[args.file]["text"], args.offset + _PIECE

@@ -4,14 +4,13 @@ import asyncio
 from collections.abc import Callable
 from dataclasses import replace
 
-from agents import config as operator
 from agents.analysis.checks.shape import Check
 from agents.errors import Refused
 from agents.harness.loop import next_prompt
 from agents.harness.profile import Profile
 from agents.harness.request import ModelRequest
-from agents.runtime.checks.stepping import opening
 from agents.models.agents import OPERATOR
+from agents.runtime.checks.stepping import opening
 from agents.runtime.models import model_for, with_model
 from agents.runtime.spending import Spender, estimated_cost
 
@@ -42,4 +41,6 @@ async def shortfall(
         return []
     if hits + failed >= wanted.at_least:
         raise Refused(f"{failed} of {wanted.of} model calls failed. {spender.failure()}", field="expect.rate")
-    return [f"expect.rate: the model {wanted.when} in {hits} of {len(replies)} replies, not {wanted.at_least}"]
+    return [
+        f"expect.rate: the model {wanted.when} in {hits} of {len(replies)} replies, not {wanted.at_least}"
+    ]

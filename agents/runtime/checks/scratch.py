@@ -14,7 +14,11 @@ from agents.store import agents, schema, workspace
 def use(folder: Path) -> None:
     """Call it before any store thread has run. The file is made only if `stock` is called."""
     options = {"transaction_mode": "IMMEDIATE", "init_command": "PRAGMA synchronous=OFF"}
-    database = {"ENGINE": "django.db.backends.sqlite3", "NAME": folder / "scratch.sqlite3", "OPTIONS": options}
+    database = {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": folder / "scratch.sqlite3",
+        "OPTIONS": options,
+    }
     connections.settings["default"] = ConnectionHandler({"default": database}).settings["default"]
 
 

@@ -38,13 +38,17 @@ def read_agent(path: Path) -> tuple[str, AgentConfig]:
         line = refusal.line if isinstance(refusal, yamltext.BadFile) else None
         if document and refusal.field:
             line = document.line_of(refusal.field if wrapped else refusal.field.removeprefix("config."))
-        raise Refused(f"the agent file {path}{f':{line}' if line else ''}: {refusal}", field="agent") from None
+        raise Refused(
+            f"the agent file {path}{f':{line}' if line else ''}: {refusal}", field="agent"
+        ) from None
 
 
 async def profile_of(name: str, config: AgentConfig, owner: str = OPERATOR) -> Profile:
     tools, unavailable = await resolve_tools(owner, config)
     if config.flavour is RECORDED:
         bound = {tool.name: tool.operation for tool in tools}
-        defined = (Tool(tool.plain(), "recorded", bound.get(tool.name)) for tool in config.tool_definitions or ())
+        defined = (
+            Tool(tool.plain(), "recorded", bound.get(tool.name)) for tool in config.tool_definitions or ()
+        )
         tools = [*defined, *tools]
     return Profile(config, f"{user_did(OPERATOR)}:g:{name}", VENUE_NAME, tools, unavailable)

@@ -1,5 +1,6 @@
 """Finding check files, running each against its agent or command, and accepting new results."""
 
+import asyncio
 import os
 import shlex
 import time
@@ -7,18 +8,14 @@ from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any
 
 from agents.analysis.checks import snapshot, yamltext
 from agents.analysis.checks.reports import Result
 from agents.analysis.checks.shape import SUFFIXES, Check, read_check
 from agents.analysis.checks.snapshot import Seen
 from agents.errors import Refused
-from agents.harness.loop import next_prompt
 from agents.harness.profile import Profile, Tool
-from agents.harness.world import Answer
 from agents.runtime import served
-from agents.runtime.authority import Caller
 from agents.runtime.catalog import AGENT_PREFIX
 from agents.runtime.checks import rates, scratch, sources, stepping
 from agents.runtime.spending import Spender
@@ -55,7 +52,7 @@ class Verifier:
     async def verify(self, path: Path) -> Result:
         start, document, name = time.perf_counter(), None, ""
         try:
-            document = yamltext.load(path.read_bytes())
+            document = yamltext.load(await asyncio.to_thread(path.read_bytes))
             check = read_check(document.value)
             name = check.name or ""
             result = await self._judge(path, document, check)
@@ -68,7 +65,7 @@ class Verifier:
 
     async def _judge(self, path: Path, document: yamltext.Document, check: Check) -> Result:
         expect = document.value.get("expect") or {}
-        empty = not any(value not in (None, {}) for value in expect.values())
+        empty = snapshot.is_empty(expect)
         if empty and not self.accept:
             raise Refused("this check expects nothing. Run it with --accept to fill that in.", field="expect")
         seen, profile = await self._run(check, path.parent)
@@ -80,7 +77,7 @@ class Verifier:
         diffs = [] if empty else snapshot.differences(check, seen, expect)
         if self.accept and not broken and (empty or diffs):
             new = snapshot.expectation(check, seen) if empty else snapshot.accepted(check, seen, expect)
-            path.write_bytes(document.with_key("expect", new))
+            await asyncio.to_thread(path.write_bytes, document.with_key("expect", new))
             return Result("", "", "accepted", "\n".join(diffs))
         return Result("", "", "failed" if broken or diffs else "passed", "\n".join(broken + diffs))
 
@@ -92,7 +89,9 @@ class Verifier:
         profile = await self._profile(folder / (check.agent or "").replace("\\", "/"))
 
         async def permit(tool: Tool) -> None:
-            self._require(f"results has nothing for {tool.name}, so it would run", "reply", False, [tool.name])
+            self._require(
+                f"results has nothing for {tool.name}, so it would run", "reply", False, [tool.name]
+            )
             await db(scratch.stock, check.workspace, [])
 
         return (await stepping.step(check, profile, permit))[0], profile

@@ -36,7 +36,12 @@ def behaviour_form(when: dict[str, Any]) -> dict[str, Any]:
     doing = when.get("not") or when
     key = "tool" if doing.get("tool") else "text"
     how = next(how for how in _HOW if _HOW[how] == key and ("not" in how) == (doing is not when))
-    return {"hows": list(_HOW), "how": how, "what": doing[key], "arguments": fields.editable(doing.get("arguments"))}
+    return {
+        "hows": list(_HOW),
+        "how": how,
+        "what": doing[key],
+        "arguments": fields.editable(doing.get("arguments")),
+    }
 
 
 def chosen(items: list[dict[str, Any]], query: QueryDict, name: str) -> dict[str, Any]:
@@ -89,7 +94,9 @@ def of_sample(job: Job) -> dict[str, Any]:
 def of_summary_test(job: Job) -> dict[str, Any]:
     asked = [*job.output["answers"], {"question": "Its next action", **job.output["nextAction"]}]
     sides = ("full", "compacted")
-    return {"asked": [each | {"sides": [side in each and _gist(each[side]) for side in sides]} for each in asked]}
+    return {
+        "asked": [each | {"sides": [side in each and _gist(each[side]) for side in sides]} for each in asked]
+    }
 
 
 def _gist(reply: Turn) -> dict[str, Any]:
