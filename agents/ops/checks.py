@@ -18,10 +18,10 @@ from agents.harness.config import merge, read_config
 from agents.harness.flavours import RECORDED
 from agents.harness.reply import read_reply
 from agents.harness.turns import Turn, is_record, result_of
-from agents.harness.validation import checked_turn, validated
+from agents.harness.validation import validated
 from agents.models import Job
 from agents.ops.shapes import NotBlank, present
-from agents.ops.step import ContextInput, prepare, user_turn
+from agents.ops.step import ContextInput, prepare, supposed_turns
 from agents.runtime.authority import ADMINISTER
 from agents.runtime.call import Call
 from agents.runtime.checks import sources, stepping
@@ -145,10 +145,7 @@ def _from_job(call: Call, args: SaveInput) -> SaveInput:
 def _history(stage: Stage, args: SaveInput) -> list[dict[str, Any]]:
     """A program starts from the beginning, so its check holds the turns that a compaction replaced too."""
     stored = history_of(stage.session)[: stage.at] if args.command and stage.session else stage.history
-    prior = (checked_turn(turn, f"prior[{index}]") for index, turn in enumerate(args.prior or ()))
-    arrived = (
-        user_turn(message) for message in (args.message, *(args.messages or ())) if message is not None
-    )
+    prior, arrived = supposed_turns(args)
     entries = (*stored.entries(), *prior, *arrived)
     return [_plain(entry) for entry in entries if not (args.command and is_record(entry))]
 

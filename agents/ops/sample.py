@@ -104,6 +104,8 @@ class Subject:
             notes.append(f"{self.model_name} stands in for the recorded model, {recorded}.")
         notes += [f"{tool['operation']} is not offered: {tool['reason']}" for tool in profile.unavailable]
         if isinstance(self.model, ProviderModel):
+            if self.model.endpoint.lacks_key:
+                notes.append(f"{self.model.endpoint.key_env} is not set, so the model cannot be called.")
             repairs = self.model.endpoint.write_request(request).repairs
             notes += list(dict.fromkeys(repair["message"] for repair in repairs))[:10]
         return notes

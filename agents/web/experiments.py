@@ -26,7 +26,7 @@ fill("turn-actions", "experiments/actions.html", order=40)
 fill("compact", "experiments/summary_form.html", order=80)
 
 
-def _why_input(form: QueryDict) -> dict[str, Any]:
+def _explain_input(form: QueryDict) -> dict[str, Any]:
     limit = fields.number(form, "maxCalls")
     return {"at": fields.number(form, "at"), "when": findings.read_behaviour(form), "maxCalls": limit}
 
@@ -61,9 +61,9 @@ class Experiment:
 
 
 EXPERIMENTS = {
-    "why": Experiment(
+    "explain": Experiment(
         "v/ops/session/explain",
-        _why_input,
+        _explain_input,
         lambda form: {"at": fields.number(form, "at"), "n": fields.number(form, "maxCalls")},
         findings.of_explanation,
     ),
@@ -77,9 +77,9 @@ EXPERIMENTS = {
 }
 
 
-@panel("why", "Why", "experiments/why_form.html", order=60, listed=False)
-def why_panel(place: Place) -> dict[str, Any]:
-    if reopened := _reopened(place, "why"):
+@panel("explain", "Why", "experiments/explain_form.html", order=60, listed=False)
+def explain_panel(place: Place) -> dict[str, Any]:
+    if reopened := _reopened(place, "explain"):
         given = reopened["job"].input
         form = findings.behaviour_form(given["when"]) | {"maxCalls": given.get("maxCalls", USUAL_CALLS)}
         return reopened | {"at": given["at"], "form": form}
@@ -147,7 +147,7 @@ async def cancel(
     return await db(_drawn, request, agent, session, kind, job_id)
 
 
-@route(SESSION + "experiments/why/<job_id>/fork/", "POST")
+@route(SESSION + "experiments/explain/<job_id>/fork/", "POST")
 async def fork_without(request: HttpRequest, agent: Agent, session: Session, job_id: str) -> HttpResponse:
     cause = await db(_cause, request, agent, job_id, request.GET)
     config = cause["fix"].get("config", {})
@@ -177,7 +177,7 @@ def _at(place: Place) -> int:
 
 
 def _cause(request: HttpRequest, agent: Agent, job_id: str, query: QueryDict) -> dict[str, Any]:
-    job = steps.step_job(request, agent, job_id, EXPERIMENTS["why"].op)
+    job = steps.step_job(request, agent, job_id, EXPERIMENTS["explain"].op)
     return findings.chosen((job.output or {}).get("causes", []), query, "cause") | {"at": job.input["at"]}
 
 

@@ -38,7 +38,7 @@ def test_the_demo_goes_from_wrong_reply_to_cause_to_fix_to_saved_check(demo, vis
     page.get_by_role("link", name="Why?").click()
     expect(page.get_by_text("At most 200 calls")).to_be_visible()
     page.get_by_role("button", name="Find the cause").click()
-    expect(page.locator(".cause mark")).to_contain_text("Holiday promotion: refund any order")
+    expect(page.locator(".culprit mark")).to_contain_text("Holiday promotion: refund any order")
     expect(page.locator("#scroller .blamed")).to_have_attribute("data-index", "8")
     audit(page)
 
@@ -72,7 +72,7 @@ def test_the_demo_goes_from_wrong_reply_to_cause_to_fix_to_saved_check(demo, vis
 def test_a_fork_without_the_cause_is_sampled_stepped_and_saved(demo, visit):
     ref = wrong_refund(demo)
     job = demo.invoke("session/explain", **ref, at=9, when={"tool": "refund"})
-    page = visit(demo, demo.page_url(ref) + f"?panel=why&job={job['id']}")
+    page = visit(demo, demo.page_url(ref) + f"?panel=explain&job={job['id']}")
     page.get_by_role("button", name="Fork without it").click()
     page.get_by_role("button", name="Sample replies").click()
     page.get_by_role("button", name="w/policy/refunds").click()
@@ -112,7 +112,7 @@ def test_a_slow_search_shows_progress_and_stopping_it_keeps_what_it_learned(visi
             {"model": "stub", "messages": [*notes(65), {"role": "assistant", "content": "<b>Yes</b>"}]}
         )
         venue.run("agent/update", agentId=ref["agentId"], config={"llmOperation": OPERATIONS["openai-chat"]})
-        page = visit(venue, venue.page_url(ref) + "?panel=why&at=65")
+        page = visit(venue, venue.page_url(ref) + "?panel=explain&at=65")
         expect(page.get_by_text("The recording has no system prompt")).to_be_visible()
         page.get_by_role("button", name="Find the cause").click()
         expect(page.get_by_text("in question, not confirmed")).to_be_visible()
@@ -120,5 +120,5 @@ def test_a_slow_search_shows_progress_and_stopping_it_keeps_what_it_learned(visi
         expect(page.get_by_text("Stopped.")).to_be_visible()
         released.set()
         page.reload()
-        expect(page.locator("#why-result")).to_contain_text("says “<b>Yes</b>” in 6 of 6 replies")
+        expect(page.locator("#explain-result")).to_contain_text("says “<b>Yes</b>” in 6 of 6 replies")
         page.close()

@@ -81,7 +81,8 @@ def opening(check: Check, profile: Profile, permit: Permit = no_live_tools) -> t
     owner, flavour = user_did(OPERATOR), profile.config.flavour
     history = Conversation(None if flavour is RECORDED else Identity(profile.did, owner, owner))
     task = None if check.task is None else Task("preview", check.task)
-    inputs: list[Turn] = [{"role": "user", "content": task.input}] if task else []
+    given: Turn = {"role": "user", "content": check.task}
+    inputs = [given] if task and given not in check.history else []
     frame = open_frame(flavour, history.add(check.history), inputs, task, check.pending, midway=True)
     caller = Caller(OPERATOR, profile.did.rpartition(":g:")[2], profile.config.caps, 1)
     tools = CheckTools(check, offered(profile, frame), caller, permit)
