@@ -15,15 +15,15 @@ PROTOBUF = {"Content-Type": "application/x-protobuf"}
 _BATCH = 512  # The SDK's default.
 
 
-def batches(messages: list[dict[str, Any]], service: str) -> list[bytes]:
-    """Bodies for /v1/traces."""
+def batches(messages: list[dict[str, Any]], service: str, tied: bool = True) -> list[bytes]:
+    """Bodies for /v1/traces. Unless `tied`, each round is a session of its own."""
     exporter = InMemorySpanExporter()
     names = {"service.name": service, "openinference.project.name": service}
     provider = TracerProvider(resource=Resource(names))
     provider.add_span_processor(SimpleSpanProcessor(exporter))
     tracer, clock = provider.get_tracer("benchmark"), time.time_ns() - len(messages) * 10**7
     for start in range(0, len(messages), 4):
-        root, *children = _round(messages[start : start + 4], service)
+        root, *children = _round(messages[start : start + 4], service if tied else f"{service}-{start}")
         parent = tracer.start_span(root[0], attributes=root[1], start_time=clock)
         for name, attributes in children:
             span = tracer.start_span(

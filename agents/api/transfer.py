@@ -1,7 +1,7 @@
 """Routes that move sessions in and out."""
 
 from collections.abc import AsyncIterator
-from typing import IO
+from typing import IO, BinaryIO
 
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from ninja import Query, Router
@@ -26,8 +26,7 @@ async def import_file(request: HttpRequest, agent: str | None = None, name: str 
     The agent is made if need be. Importing again adds only what is new."""
     if request.content_type == "multipart/form-data":
         raise Refused("Send the file itself as the body, as with curl --data-binary @FILE")
-    # Django has put the whole body in a temporary file, which readers can go over more than once.
-    body = vars(request)["_stream"]
+    body = body_of(request)
     return json_response(await importing.import_in_turn(caller_of(request), body, name[:255], agent))
 
 
@@ -47,6 +46,12 @@ async def export_session(
         return download(await exporting.export(caller, session, format, exporting.mask_for(mask, hide)))
     except NotFound as error:
         return error_response(error, 404)
+
+
+def body_of(request: HttpRequest) -> BinaryIO:
+    """Django has put the whole body in a temporary file, which readers can go over more than once."""
+    body: BinaryIO = vars(request)["_stream"]
+    return body
 
 
 def download(export: exporting.Export) -> HttpResponseBase:

@@ -155,4 +155,6 @@ def _facts(profile: Profile, request: ModelRequest, tools: list[Tool], marks: Ma
         facts["cacheMarks"] = request.cache_marks
     if profile.missing:
         facts["missing"] = profile.missing
+    if profile.supplied:
+        facts["supplied"] = profile.supplied
     return facts

@@ -30,3 +30,4 @@ class Profile:
     system: str | None = None
     settings: dict[str, Any] = field(default_factory=dict)
     missing: list[str] = field(default_factory=list)
+    supplied: list[str] = field(default_factory=list)  # What its owner gave in place of a recording.

@@ -38,6 +38,7 @@ class Facts(TypedDict):
     labels: str
     palette: Palette
     missing: NotRequired[list[str]]
+    supplied: NotRequired[list[str]]
 
 
 class Report(Facts):

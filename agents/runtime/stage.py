@@ -72,6 +72,6 @@ def _as_recorded(profile: Profile, session: Session | None, at: int) -> Profile:
     bound = {tool.name: tool.operation for tool in profile.tools}
     recorded = [Tool(definition, "recorded", bound.get(definition["name"])) for definition in definitions]
     missing = [key for key, value in known.items() if value is None]
-    return replace(
-        profile, tools=recorded + profile.tools, system=system, settings=settings or {}, missing=missing
-    )
+    supplied = list((session and notes.get(session, notes.SUPPLIED)) or ())
+    profile = replace(profile, tools=recorded + profile.tools, system=system, settings=settings or {})
+    return replace(profile, missing=missing, supplied=supplied)

@@ -117,6 +117,6 @@ def _store(agent: Agent, groups: list[Group], transcripts: list[Transcript]) -> 
     with spooled(transcripts) as spool:
         list(imports.Storing(agent, spool, revises=True, former=former).run())
     for origin in Origin.objects.filter(key__in=gone).select_related("session"):
-        origin.delete()  # First, or the session would take the spans with it.
+        Origin.objects.filter(pk=origin.pk).delete()  # First, or the session would take the spans with it.
         if is_as_imported(origin.session, origin):
             erasure.delete_session(origin.session)

@@ -24,11 +24,11 @@ Format = Literal["venue", "html", "openai-chat", "openai-responses", "anthropic"
 
 # By name: what it is called, and what it is for.
 FORMATS = {
-    "venue": ("Venue", "Everything, to import again"),
-    "html": ("Web page", "One file that opens offline"),
-    "openai-chat": ("OpenAI Chat", "A request body"),
-    "openai-responses": ("OpenAI Responses", "A request body"),
-    "anthropic": ("Anthropic Messages", "A request body"),
+    "venue": ("Venue", "lossless"),
+    "html": ("Web page", "opens offline"),
+    "openai-chat": ("OpenAI Chat", "request body"),
+    "openai-responses": ("OpenAI Responses", "request body"),
+    "anthropic": ("Anthropic Messages", "request body"),
 }
 MAX_HIDDEN = 100
 

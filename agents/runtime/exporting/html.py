@@ -33,9 +33,9 @@ def page(session: Session, mask: Mask | None) -> Iterator[bytes]:
     changes = {change["index"]: change for change in facts.get("setups", ())}
     opening = {"system": agent["config"].get("systemPrompt"), **facts}
     context = {"title": title, "agent": agent["agentId"], "session": session, "is_masked": bool(mask)}
-    before, after = get_template("export/page.html").render(context).split(_BODY)
+    before, after = get_template("exporting/file/page.html").render(context).split(_BODY)
     yield _bytes(before + _setup(opening, "Opening"))
-    row = get_template("export/turn.html")
+    row = get_template("exporting/file/turn.html")
     for index, body in enumerate(bodies(history_of(session))):
         turn = jsontext.loads(body)
         changed = _setup(changes[index], "Changed") if index in changes else ""
@@ -54,7 +54,7 @@ def _setup(setup: dict[str, Any], when: str) -> str:
         for key, label in (("system", "system prompt"), ("tools", "tools"), ("settings", "settings"))
         if setup.get(key)
     ]
-    return get_template("export/setup.html").render({"parts": parts})
+    return get_template("exporting/file/setup.html").render({"parts": parts})
 
 
 def _shown(index: int, turn: Turn) -> dict[str, Any]:

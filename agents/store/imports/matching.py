@@ -9,6 +9,7 @@ from itertools import count
 from typing import NamedTuple
 
 from agents import jsontext
+from agents.formats.transcript import Setup
 from agents.models import Agent, Session
 from agents.store.history import history_of
 from agents.store.imports.spool import MARK, Arrival, mark
@@ -43,12 +44,15 @@ class Claim:
 
     @cached_property
     def marks(self) -> bytes:
-        """A link to a subagent is part of an entry, and may be learnt later than the entry."""
-        marks = bytearray(self.arrival.marks)
-        for index, key in self.arrival.head.subagents.items():
+        """Each entry's hash, with what else makes it that entry and is only known at the source's end."""
+        head, marks = self.arrival.head, bytearray(self.arrival.marks)
+        more: list[tuple[int, object]] = [*head.subagents.items()]
+        if head.key.startswith("opening:") and (tools := head.setups.get(0, Setup()).tools):
+            more.append((0, tools))  # The same words with other tools are another run.
+        for index, fact in more:
             if self.arrival.shared <= index < self.arrival.size:
                 start = (index - self.arrival.shared) * MARK
-                marks[start : start + MARK] = mark(marks[start : start + MARK] + jsontext.encode(key))
+                marks[start : start + MARK] = mark(marks[start : start + MARK] + jsontext.encode(fact))
         return bytes(marks)
 
     @property

@@ -1,0 +1,120 @@
+import json
+import re
+
+import pytest
+
+from agents import jsontext
+from agents.formats.writers.venue import NESTED_RECORDS
+from tests.support.logs import called, result, said, texts, user
+
+KEY = "sk-proj-Zq81Lm0aBcD3fGh5jKl7"
+TOOL = {"type": "function", "function": {"name": "mail", "description": "Ask Orla", "parameters": {}}}
+PICTURE = {"type": "image_url", "image_url": {"url": "data:image/png;base64,iVBORw0KGgo="}}
+PRIVATE = {
+    "model": "m",
+    "tools": [TOOL],
+    "messages": [
+        {"role": "system", "content": f"Use {KEY}."},
+        user([{"type": "text", "text": "Write to orla@example.org"}, PICTURE]),
+        called("c1", "mail", to="orla@example.org", body="Dear Orla,\nthe key is\n" + KEY),
+        result("c1", "Sent to ORLA"),
+        said("Done."),
+    ],
+}
+FORMATS = ("venue", "html", "openai-chat", "openai-responses", "anthropic")
+
+
+def download(client, ref, **params):
+    return client.http.get(
+        "/api/v1/agents/{agentId}/sessions/{sessionId}/export".format(**ref), params=params
+    )
+
+
+def test_an_export_comes_back_the_same_in_another_agent(venue):
+    ref = venue.load(
+        [user("half \ud83e \0"), called("b", "order", id=2**70 + 1), result("b", "ok"), said("done")]
+    )
+    venue.run("session/supply", **ref, system="Be brief.")
+    for summary in ("first", "second"):
+        ref = venue.run("session/fork", **ref, append=[user("more"), said("yes")])
+        ref = {key: ref[key] for key in ("agentId", "sessionId")}
+        venue.run("agent/compact-session", **ref, summary=summary)
+    exported = venue.export(ref)
+    again = venue.export(venue.load(exported))
+
+    assert again["session"] == exported["session"]
+    (outer,) = exported["session"]["conversation"]
+    assert texts(outer["items"]) == ["first", "more", "yes"] and len(outer["items"][0]["items"]) == 6
+    assert exported["session"]["supplied"] == {"system": "pasted"}
+
+
+def test_importing_an_export_where_it_came_from_adds_nothing(venue):
+    ref = venue.load([user("hello"), said("hi")])
+    venue.run("agent/compact-session", **ref, summary="Greetings")
+    assert venue.load(venue.export(ref), ref["agentId"]) == ref
+    assert len(venue.history(ref)) == 3
+
+
+def test_more_compactions_than_json_can_nest_still_come_back(venue):
+    flat = [entry for n in range(NESTED_RECORDS + 250) for entry in (user(f"u{n}"), {"summary": f"s{n}"})]
+    ref = venue.load({"format": "venue", "version": 1, "session": {"conversation": flat}})
+    exported = download(venue, ref).content
+    again = download(venue, venue.load(exported)).content
+    assert again.partition(b'"session"')[2] == exported.partition(b'"session"')[2]
+    assert exported.count(b'"summary"') == len(flat) // 2
+
+
+def test_a_change_of_setup_keeps_its_index(venue):
+    session = {"system": "A", "setups": [{"index": 1, "system": "B"}], "conversation": [user("x"), said("y")]}
+    exported = venue.export(venue.load({"format": "venue", "version": 1, "session": session}))
+    assert {key: exported["session"][key] for key in session} == session
+
+
+@pytest.mark.parametrize("format_", FORMATS[2:])
+def test_a_request_body_reads_back_as_the_same_conversation(venue, format_):
+    ref = venue.load(PRIVATE)
+    body = venue.export(ref, format_)
+    answer = venue.post("/api/v1/import", body, params={"agent": f"{ref['agentId']}-back"}).json()
+    back = {key: answer["sessions"][0][key] for key in ref}
+    assert answer["format"] == format_
+    assert venue.run("agent/context", **back)["messages"] == venue.run("agent/context", **ref)["messages"]
+
+
+def test_a_live_agents_request_body_has_its_system_prompt_and_no_invented_turn(venue):
+    agent = venue.agent(systemPrompt="Sell rope.")
+    messages = venue.export(venue.load([user("hi"), said("Rope?")], agent), "openai-chat")["messages"]
+    assert messages[0]["content"].startswith("Sell rope.")
+    assert [m["content"] for m in messages if m["role"] != "system"] == ["hi", "Rope?"]
+
+
+@pytest.mark.parametrize("format_", FORMATS)
+def test_masking_leaves_no_secret_in_any_format(venue, format_):
+    ref = venue.load(PRIVATE)
+    secrets = re.compile(f"orla|{KEY}|iVBORw0", re.IGNORECASE)
+    assert len({found.lower() for found in secrets.findall(download(venue, ref, format=format_).text)}) == 3
+    masked = download(venue, ref, format=format_, hide="Orla").text
+    assert secrets.findall(masked) == []
+    assert "Write to [email-1]" in masked and "Done." in masked
+
+
+def test_the_operation_and_the_command_say_what_was_replaced(venue):
+    ref = venue.load(PRIVATE)
+    replaced = venue.run("session/export", **ref, format="anthropic", mask=True)["replaced"]
+    assert {"placeholder": "[email-1]", "was": "orla@example.org", "count": 2} in [
+        row | {"count": min(row["count"], 2)} for row in replaced
+    ]
+    done = venue.cli("export", *ref.values(), "--mask")
+    assert json.loads(done.stdout)["session"]["system"] == "Use [key-1]."
+    assert "[key-1] replaced sk-pr…5jKl7" in done.stderr and KEY not in done.stderr
+
+
+def test_an_export_is_refused_by_name(venue):
+    ref = venue.load([user("hi")])
+    assert "format" in download(venue, ref, format="pdf").json()["error"]
+    assert download(venue, {**ref, "sessionId": "00"}).status_code == 404
+    assert download(venue.user(), ref).status_code == 404
+
+
+def test_an_export_is_strict_utf8_json(venue):
+    body = download(venue, venue.load([user("half \ud83e")])).content.decode()
+    assert jsontext.loads(body)["session"]["conversation"][0]["content"] == "half \ud83e"
