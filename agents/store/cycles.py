@@ -50,9 +50,9 @@ def held(cycle: Cycle) -> QuerySet[Cycle]:
 
 def begin(agent: Agent, *, here: bool) -> tuple[Cycle, list[Work]] | None:
     """Open a cycle if the agent is idle and has work. Call it within `agents.locked`."""
-    if agent.status != Agent.Status.SLEEPING or open_cycles().filter(agent=agent).exists():
+    if agent.status != Agent.Status.SLEEPING or not (work := inbox.next_batch(agent)):
         return None
-    if not (work := inbox.next_batch(agent)):
+    if open_cycles().filter(agent=agent).exists():  # One that was stopped has yet to close.
         return None
     session = agent.sessions.select_for_update().filter(pk=work[0].session_id).first()
     if session is None:  # Deleted this instant, and its work with it.

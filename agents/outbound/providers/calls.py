@@ -14,7 +14,7 @@ from agents.formats.wire.fields import Json, as_list, as_object, as_string, kept
 from agents.formats.wire.repairs.thinking import without_thinking
 from agents.harness.request import ModelRequest
 from agents.harness.turns import Turn, text_of
-from agents.outbound.providers import failures, sdk
+from agents.outbound.providers import failures, sdk, splicing
 from agents.outbound.providers.endpoint import Endpoint
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ async def complete(
     """The model's reply. `timeout_s` covers the whole call, with the SDK's retries (two, by default)."""
     await sdk.client_for(endpoint)
     if len(request.messages) > _LONG_HISTORY:
-        written = await asyncio.to_thread(endpoint.write_request, request)
+        written = await asyncio.to_thread(splicing.write_request, endpoint, request)
     else:
         written = endpoint.write_request(request)
     body = jsontext.encode(written.body | _stream_keys(endpoint))
