@@ -11,7 +11,6 @@ from agents.harness.frame import Task, open_frame
 from agents.harness.loop import Inference
 from agents.harness.prompt import shown_tools
 from agents.harness.turns import Turn, result_of
-from agents.models import Session
 from agents.models.cycles import Cycle, Work
 from agents.runtime import settling
 from agents.runtime.authority import Caller
@@ -20,7 +19,7 @@ from agents.runtime.recorder import Recorder, Unsaved
 from agents.runtime.settling import Ending
 from agents.runtime.stage import set_stage
 from agents.runtime.toolbox import Toolbox
-from agents.store import cycles, timeline
+from agents.store import bulk, cycles, timeline
 from agents.store.faults import Unavailable
 from agents.store.history import history_of
 from agents.store.threads import db
@@ -81,7 +80,7 @@ class LiveCycle:
     def end(self, ending: Ending) -> None:
         """Call it within `agents.locked`, holding the recorder's lock. Raises Lost."""
         cycle, recorder = self.cycle, self.recorder
-        session = cycle.session = recorder and _locked(recorder.session)
+        session = cycle.session = recorder.session if recorder and bulk.lock(recorder.session) else None
         if (stop := cycles.stop_reason(cycle)) is not None:
             ending = Refused(stop)
         if session is None or recorder is None:
@@ -125,14 +124,6 @@ class LiveCycle:
             **{key: value for key, value in optional.items() if value},
             "inferences": inferences,
         }
-
-
-def _locked(session: Session) -> Session | None:
-    try:
-        session.refresh_from_db(from_queryset=Session.objects.select_for_update())
-    except Session.DoesNotExist:
-        return None
-    return session
 
 
 def _in_order(inferences: list[Any]) -> Iterator[Any]:

@@ -10,6 +10,7 @@ from django.db import IntegrityError, transaction
 from agents.errors import NotFound, Refused
 from agents.harness.config import merge, read_config
 from agents.models import Agent
+from agents.store import bulk
 
 _NAME = r"(?!\.\.?$)[^/:\x00-\x1f\x7f\ud800-\udfff]{1,128}"
 _REFERENCE = re.compile(rf"(?:did:(?P<method>\w+):(?P<owner>[\w.:%-]+)/g/|/?g/)?(?P<name>{_NAME})")
@@ -43,10 +44,8 @@ def create(owner: str, name: str, config: dict[str, Any], state: Any = None) -> 
 def locked(agent: Agent) -> Iterator[None]:
     """A transaction in which `agent` is current and no one else changes it."""
     with transaction.atomic():
-        try:
-            agent.refresh_from_db(from_queryset=Agent.objects.select_for_update(no_key=True))
-        except Agent.DoesNotExist:
-            raise NotFound(f"Agent {agent.name} not found") from None
+        if not bulk.lock(agent):
+            raise NotFound(f"Agent {agent.name} not found")
         vars(agent).pop("settings", None)
         yield
 
@@ -65,4 +64,4 @@ def update(
 def set_status(agent: Agent, status: str, error: str | None = None, suspension: Any = None) -> None:
     """Call within `locked`."""
     agent.status, agent.error, agent.suspension = status, error, suspension
-    agent.save(update_fields=["status", "error", "suspension"])
+    bulk.update([agent], ["status", "error", "suspension"])

@@ -1,4 +1,4 @@
-"""Writing many rows at once. The ORM takes longer to compose a row than SQLite takes to store it."""
+"""Reading and writing whole rows. The ORM takes longer to compose a row than SQLite takes to store it."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -27,6 +27,22 @@ def update(rows: Sequence[Model], names: Sequence[str]) -> None:
         fields = [field for field in meta.concrete_fields if field.name in names]
         changes = ", ".join(f"{_column(field)} = %s" for field in fields)
         _run(f"UPDATE {{}} SET {changes} WHERE {_column(meta.pk)} = %s", rows, [*fields, meta.pk])
+
+
+def lock(row: Model, *, may_delete: bool = False) -> bool:
+    """Read a row afresh, and hold it until the transaction ends. False if it is gone."""
+    meta = row._meta
+    strength = "UPDATE" if may_delete else "NO KEY UPDATE"  # The weaker lets new rows refer to it meanwhile.
+    locking = f" FOR {strength}" if connection.features.has_select_for_update else ""
+    columns = ", ".join(map(_column, meta.concrete_fields))
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"SELECT {columns} FROM {meta.db_table} WHERE {_column(meta.pk)} = %s{locking}", [row.pk]
+        )
+        values = cursor.fetchone()
+    for field, value in zip(meta.concrete_fields, values or (), strict=bool(values)):
+        setattr(row, field.attname, field.from_db_value(value) if isinstance(field, JsonText) else value)
+    return values is not None
 
 
 def _column(field: "Field[Any, Any]") -> str:

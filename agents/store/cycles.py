@@ -16,7 +16,7 @@ from agents.harness.turns import Turn, tool_turn
 from agents.harness.world import now_ms
 from agents.models import Agent, Job, Session
 from agents.models.cycles import Cycle, Work
-from agents.store import agents, erasure, events, inbox, jobs, sessions
+from agents.store import agents, bulk, erasure, events, inbox, jobs, sessions
 from agents.store.events import PROCESS
 from agents.store.history import visible
 
@@ -68,8 +68,8 @@ def begin(agent: Agent, *, here: bool) -> tuple[Cycle, list[Work]] | None:
     if turns := [*unknown, *(_user_turn(item) for item in work if not item.cycles)]:
         sessions.append(session, turns)
     for item in work:
-        item.cycles += 1
-    Work.objects.filter(pk__in=[item.pk for item in work]).update(taken=True, cycles=F("cycles") + 1)
+        item.taken, item.cycles = True, item.cycles + 1
+    bulk.update(work, ["taken", "cycles"])
     waiting = Job.objects.filter(jid__in=[item.jid for item in work if item.jid], status=Job.Status.PENDING)
     waiting.update(status=Job.Status.STARTED, updated=now_ms())
     _mark(agent, session, busy=True)
@@ -142,7 +142,7 @@ def release(processes: Collection[str], *, crashed: bool, **which: Any) -> None:
 def _mark(agent: Agent, session: Session | None, *, busy: bool) -> None:
     if session:
         session.busy = busy
-        session.save(update_fields=["busy"] if busy else ["busy", "side_usage"])
+        bulk.update([session], ["busy", "side_usage"])
     if agent.status in (Agent.Status.SLEEPING, Agent.Status.RUNNING):
         agents.set_status(agent, Agent.Status.RUNNING if busy else Agent.Status.SLEEPING)
     announce_status(agent, session)

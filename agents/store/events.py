@@ -19,7 +19,7 @@ from django.dispatch import receiver
 from agents.harness.world import now_ms
 from agents.models import Session
 from agents.models.events import Event
-from agents.store import postgres, sessions
+from agents.store import bulk, postgres, sessions
 from agents.store.faults import Unavailable
 from agents.store.threads import db
 
@@ -40,10 +40,13 @@ _listeners: dict[str, dict[Heard, asyncio.AbstractEventLoop]] = {}
 
 def publish(topic: str, data: Any = None) -> None:
     """Call it in the transaction that made the change. It is heard once that commits."""
-    event = Event.objects.create(process=PROCESS, topic=topic, data=data)
+    event = Event(process=PROCESS, topic=topic, data=data)
     if connection.vendor == "postgresql":
+        event.save()
         with connection.cursor() as cursor:
             cursor.execute("SELECT pg_notify(%s, %s)", [_CHANNEL, f"{PROCESS} {event.pk}"])
+    else:
+        bulk.insert([event])
     transaction.on_commit(lambda: announce(topic, data))
 
 

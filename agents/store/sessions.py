@@ -66,10 +66,8 @@ def create_many(drafts: Sequence[tuple[Session, Sequence[Turn]]]) -> None:
 def locked(session: Session) -> Iterator[None]:
     """A transaction in which `session` is current and no one else writes to it."""
     with transaction.atomic():
-        try:
-            session.refresh_from_db(from_queryset=Session.objects.select_for_update())
-        except Session.DoesNotExist:
-            raise NotFound("Session deleted") from None
+        if not bulk.lock(session, may_delete=True):
+            raise NotFound("Session deleted")
         yield
 
 
@@ -139,5 +137,5 @@ def _announce(session: Session, stored: dict[int, Turn]) -> None:
 
 def _save(session: Session) -> None:
     session.updated = now_ms()
-    session.save(update_fields=["spans", "written", "updated", *tally.FIELDS])
+    bulk.update([session], ["spans", "written", "updated", *tally.FIELDS])
     changed.send(session)

@@ -13,7 +13,7 @@ NOTE = {"role": "system", "content": "Current date: today.", "source": "harness"
 
 
 def episode(rng, number):
-    """A question, a broken stretch of history and an answer. Now and then its ids and names are left unfit."""
+    """A question, a broken stretch of history and an answer. A few keep unfit ids and names."""
     turns = histories.history(rng, 6)
     if rng.random() < 0.93:
         for turn in turns:

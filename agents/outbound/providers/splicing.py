@@ -52,7 +52,7 @@ def write_request(endpoint: Endpoint, request: ModelRequest) -> Written:
     )
     if middle.renames or ends.names or (middle.binds_thinking and not _binds_thinking(ends)):
         return endpoint.write_request(request)  # These repairs depend on the whole history.
-    items = _items(ends)
+    items = _items(endpoint, ends)
     at = items.index(_GAP[0])
     items[at : at + len(_GAP)] = [middle.items]
     return ends
@@ -87,13 +87,13 @@ def _middle(endpoint: Endpoint, request: ModelRequest, turns: list[Turn]) -> _Mi
         ):
             return known
     written = endpoint.write_request(ModelRequest([*turns, _GAP[0]], settings=settings))
-    items = msgspec.Raw(jsontext.encode(_items(written)[:-1])[1:-1])
+    items = msgspec.Raw(jsontext.encode(_items(endpoint, written)[:-1])[1:-1])
     _recent.append(middle := _Middle(setup, turns, items, bool(written.names), _binds_thinking(written)))
     return middle
 
 
-def _items(written: Written) -> list[Any]:
-    items: list[Any] = written.body["input" if "messages" not in written.body else "messages"]
+def _items(endpoint: Endpoint, written: Written) -> list[Any]:
+    items: list[Any] = written.body["input" if endpoint.format == "openai-responses" else "messages"]
     return items
 
 
