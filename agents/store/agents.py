@@ -28,7 +28,7 @@ def read_reference(reference: str, own: str, field: str = "agentId") -> tuple[st
 
 
 def find(owner: str, name: str) -> Agent | None:
-    return next(iter(Agent.objects.filter(owner=owner, name=name)), None)
+    return next(iter(bulk.select(Agent, "owner_id = %s AND name = %s", owner, name)), None)
 
 
 def create(owner: str, name: str, config: dict[str, Any], state: Any = None) -> Agent:

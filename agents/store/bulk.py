@@ -1,12 +1,46 @@
 """Reading and writing whole rows. The ORM takes longer to compose a row than SQLite takes to store it."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from typing import Any, TypeVar
 
 from django.db import connection
-from django.db.models import Field, Model
+from django.db.models import BooleanField, Field, Model
 
+from agents import jsontext
 from agents.models.fields import JsonText, Label
+
+M = TypeVar("M", bound=Model)
+
+
+def select(model: type[M], where: str, *given: Any) -> list[M]:
+    """`where` is SQL, with %s for each value."""
+    names = tuple(field.attname for field in model._meta.concrete_fields)
+    return [model.from_db("default", names, row) for row in values(model, names, where, *given)]
+
+
+def values(model: type[Model], names: tuple[str, ...], where: str, *given: Any) -> list[tuple[Any, ...]]:
+    query, readers = _reading(model, names)
+    with connection.cursor() as cursor:
+        cursor.execute(query + where, given)
+        found: list[tuple[Any, ...]] = cursor.fetchall()
+    if not (readers and found):
+        return found
+    columns: list[Sequence[Any]] = list(zip(*found, strict=True))
+    for place, read in readers.items():
+        columns[place] = [value if value is None else read(value) for value in columns[place]]
+    return list(zip(*columns, strict=True))
+
+
+def add(row: M) -> M:
+    """Insert one row, and read back the key that the database chose."""
+    if connection.vendor != "sqlite":
+        row.save(force_insert=True)
+        return row
+    insert([row])
+    ((row.pk,),) = connection.connection.execute("SELECT last_insert_rowid()")
+    row._state.adding, row._state.db = False, "default"
+    return row
 
 
 def insert(rows: Sequence[Model], or_skip: bool = False) -> None:
@@ -45,8 +79,17 @@ def lock(row: Model, *, may_delete: bool = False) -> bool:
     return values is not None
 
 
+@cache
+def _reading(model: type[Model], names: tuple[str, ...]) -> tuple[str, dict[int, Callable[[Any], Any]]]:
+    readers: dict[type, Callable[[Any], Any]] = {JsonText: jsontext.loads, BooleanField: bool}
+    kinds = [type(model._meta.get_field(name)) for name in names]
+    columns = ", ".join(f'"{name}"' for name in names)
+    query = f"SELECT {columns} FROM {model._meta.db_table} WHERE "
+    return query, {place: readers[kind] for place, kind in enumerate(kinds) if kind in readers}
+
+
 def _column(field: "Field[Any, Any]") -> str:
-    return connection.ops.quote_name(str(field.column))
+    return f'"{field.column}"'
 
 
 def _run(sql: str, rows: Sequence[Model], fields: Sequence["Field[Any, Any]"]) -> None:

@@ -10,8 +10,10 @@ from django.db.models import F
 
 from agents.harness.turns import Turn, is_record
 from agents.models import Note, Session
-from agents.store import notes, sessions
+from agents.store import bulk, notes, sessions
 from agents.store.history import History, history_of
+
+_CARRIED = (*notes.SETUP, notes.INFERRED, notes.SUPPLIED)
 
 
 @dataclass(frozen=True)
@@ -54,10 +56,9 @@ def fork(source: Session, changes: Changes, title: str | None = None) -> Session
         parent_index=changes.first,
     )
     sessions.rewrite(made, pieces, opening_known=_keeps_opening(source, changes))
-    carried = source.notes.filter(
-        key__in=(*notes.SETUP, notes.INFERRED, notes.SUPPLIED), index__lte=changes.at
-    )
-    _put_notes(made, list(carried.order_by("index")), changes)
+    keys = ", ".join(["%s"] * len(_CARRIED))
+    where = f'session_id = %s AND "index" <= %s AND "key" IN ({keys}) ORDER BY "index"'
+    _put_notes(made, bulk.select(Note, where, source.pk, changes.at, *_CARRIED), changes)
     return made
 
 
@@ -131,6 +132,6 @@ def _put_notes(session: Session, carried: list[Note], changes: Changes) -> None:
         (note.key, changes.moved(note.index) - len(changes.insertions.get(note.index, ()))): note.value
         for note in carried
     }
-    Note.objects.bulk_create(
-        Note(session=session, key=key, index=index, value=value) for (key, index), value in placed.items()
+    bulk.insert(
+        [Note(session=session, key=key, index=index, value=value) for (key, index), value in placed.items()]
     )

@@ -12,6 +12,7 @@ from typing import Any
 from agents import jsontext
 from agents.harness.turns import Turn
 from agents.models import Entry, Session
+from agents.store import bulk
 
 LOG_SIZE = 2**32
 _BATCH = 2000
@@ -69,8 +70,13 @@ class History:
         """Those columns of every entry, in order, read in batches."""
         for first, end in self.spans:
             for start in range(first, end, _BATCH):
-                rows = Entry.objects.filter(id__gte=start, id__lt=min(end, start + _BATCH))
-                yield from rows.order_by("id").values_list(*fields)
+                stop = min(end, start + _BATCH)
+                if all(isinstance(field, str) for field in fields):
+                    yield from bulk.values(Entry, fields, "id >= %s AND id < %s ORDER BY id", start, stop)
+                else:
+                    yield from (
+                        Entry.objects.filter(id__gte=start, id__lt=stop).order_by("id").values_list(*fields)
+                    )
 
     def where(self, **conditions: Any) -> Iterator[int]:
         """The indexes of the entries that meet the conditions."""

@@ -31,12 +31,14 @@ def read_id(given: str, name: str = "sessionId") -> str:
 
 
 def find(agent: Agent, session_id: str) -> Session | None:
-    """Reached through the agent, so that `session.agent` costs no query."""
-    return next(iter(agent.sessions.filter(sid=read_id(session_id), hidden=False)), None)
+    found = bulk.select(Session, "agent_id = %s AND sid = %s AND NOT hidden", agent.pk, read_id(session_id))
+    for session in found:
+        session.agent = agent
+    return next(iter(found), None)
 
 
 def create(agent: Agent, **fields: Any) -> Session:
-    return Session.objects.create(agent=agent, **fields)
+    return bulk.add(Session(agent=agent, **fields))
 
 
 def create_many(drafts: Sequence[tuple[Session, Sequence[Turn]]]) -> None:
@@ -96,10 +98,12 @@ def rewrite(
             piece, _ = _write(session, piece, turns_before)
         history += piece
     borrowed = set(history.spans) - set(history_of(session).spans)
-    Loan.objects.bulk_create(
-        Loan(session=session, log=first // LOG_SIZE, first=first, end=end)
-        for first, end in borrowed
-        if first // LOG_SIZE != session.pk
+    bulk.insert(
+        [
+            Loan(session=session, log=first // LOG_SIZE, first=first, end=end)
+            for first, end in borrowed
+            if first // LOG_SIZE != session.pk
+        ]
     )
     session.spans = history.spans
     tally.recount(session, opening_known)

@@ -7,6 +7,7 @@ from agents import jsontext
 from agents.harness.turns import Turn, sum_tokens, text_of
 from agents.models import Session
 from agents.models.tallies import Tally
+from agents.store import bulk
 from agents.store.history import History, history_of
 
 FIELDS = ["size", "records", "failures", "readable", "unanswered", "opening", "usage", "total_tokens"]
@@ -62,7 +63,7 @@ def one_line(text: str) -> str:
 def _tallies(history: History) -> Iterator[Tally]:
     for first, end in history.spans:
         if end - first >= 2 * BLOCK:
-            for block in Tally.objects.filter(id__gte=first, id__lte=end - BLOCK).order_by("id"):
+            for block in bulk.select(Tally, "id >= %s AND id <= %s ORDER BY id", first, end - BLOCK):
                 if first < block.id:
                     yield _read(first, block.id)
                 yield block
