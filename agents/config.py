@@ -139,6 +139,7 @@ class Settings(_Section):
 
 # What is on the line that TOML refused, and the remedy.
 _SLIPS = (
+    ("^\\s*```", "delete the Markdown fence"),
     ("[“”‘’]", "use straight quotes, not curly ones"),
     ("[\u00a0\u200b\ufeff]", "retype the line, which holds an invisible character"),
     (r'"[^"]*\\', _BACKSLASH),

@@ -42,6 +42,7 @@ def test_editors_habits_change_nothing(read, saved):
         ('name = "x"'.encode("utf-16-le"), "Save it again as UTF-8"),
         ("name = “x”", "line 1.*straight quotes"),
         ('\nname\u00a0= "x"\n', "line 2.*invisible character"),
+        (f"```toml\n{CLEAN}```", "line 1.*Markdown fence"),
         ("name = x\n", "put text in quotes"),
         (CLEAN.replace("'", '"'), "mcp.shop.command: write a Windows path in single quotes"),
         ('[mcp.a]\ncommand = "C:\\Users\\x"\n', "line 2.*single quotes"),

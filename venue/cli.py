@@ -1,5 +1,6 @@
 """The `venue` command."""
 
+import io
 import os
 import sys
 from importlib import metadata
@@ -17,6 +18,8 @@ def main() -> None:
     if next(iter(metadata.distributions(name="openai-agents")), None):
         raise SystemExit(_CLASH)
     os.environ["DJANGO_SETTINGS_MODULE"] = "venue.settings"
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A pipe on Windows, or in cron, is not UTF-8 by default.
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         _run(sys.argv[1:])
     except KeyboardInterrupt:

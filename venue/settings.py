@@ -63,7 +63,8 @@ def _postgres(url: str) -> dict[str, Any]:
             "application_name": "venue",
             "connect_timeout": 10,
             **options,
-            "pool": {"min_size": 2, "max_size": 20, "timeout": 10},
+            # A short reconnect_timeout, or the pool's growing pauses would outlast the outage itself.
+            "pool": {"min_size": 2, "max_size": 20, "timeout": 10, "reconnect_timeout": 3},
         },
     }
 

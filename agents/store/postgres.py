@@ -34,6 +34,8 @@ def drop_dead_connections() -> None:
 @contextmanager
 def alone() -> Iterator[None]:
     """While one process prepares the database, the others wait."""
+    from django.db.migrations.exceptions import MigrationSchemaMissing
+
     with connect() as holder:
         if (encoding := holder.info.parameter_status("server_encoding")) != "UTF8":
             remedy = "Make one with: createdb --encoding UTF8 --template template0 NAME"
@@ -41,8 +43,10 @@ def alone() -> Iterator[None]:
         holder.execute("SELECT pg_advisory_lock(%s)", [_START_LOCK])
         try:
             yield
-        except ProgrammingError as error:
+        except (ProgrammingError, MigrationSchemaMissing) as error:
             remedy = "The user in VENUE_DATABASE_URL should own an empty database, or Venue's own."
-            raise Refused(f"Cannot set up the database: {str(error).splitlines()[0]}. {remedy}") from None
+            raise Refused(
+                f"Cannot set up the database: {str(error.__context__ or error).splitlines()[0]}. {remedy}"
+            ) from None
         finally:
             connection.close()

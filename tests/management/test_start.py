@@ -112,3 +112,8 @@ def test_a_public_url_is_allowed_and_used_in_proxy_urls(tmp_path):
         urls = venue.run("proxy/connect", agentId="recorded")["env"]
         assert urls["OPENAI_BASE_URL"].startswith("https://venue.example/proxy/")
         assert "public_url" in one_line(venue.cli("serve", "--port", "0", "--no-auth"))
+
+
+def test_output_is_utf8_whatever_the_locale(venue):
+    env = venue.env | {"PYTHONIOENCODING": "cp1252"}
+    assert cli(env, "call", "test_echo", '"\\ud83d\\udc4d"', encoding="utf-8").stdout == '"👍"\n'
