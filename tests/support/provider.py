@@ -7,9 +7,12 @@ with Provider() as provider:
 """
 
 import contextlib
+import gzip
 import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import zstandard
 
 from agents import jsontext
 from agents.formats.wire import CODECS
@@ -47,7 +50,8 @@ class Request:
 
     @property
     def body(self):
-        return jsontext.loads(self.data)
+        unpack = {"gzip": gzip.decompress, "zstd": _unzstd}.get(self.headers.get("content-encoding"))
+        return jsontext.loads(unpack(self.data) if unpack else self.data)
 
 
 class Provider:
@@ -149,3 +153,7 @@ class _Handler(BaseHTTPRequestHandler):
 
 def _json(body):
     return Raw([jsontext.encode(body)], content_type="application/json")
+
+
+def _unzstd(data):
+    return zstandard.ZstdDecompressor().stream_reader(data).read()
