@@ -29,7 +29,7 @@ def answers(url: str, key: str, run: str, timeout: float = 5) -> bool:
 
 
 def find(key: str, run: str) -> str | None:
-    url = address.announced()
+    url = address.local()
     return url if url and answers(url, key, run, _START_S) else None
 
 

@@ -13,11 +13,12 @@ def announce(url: str) -> None:
     (config.home() / "address").write_text(url)
 
 
-def announced() -> str | None:
+def local() -> str | None:
     """This process's address, else that of the last server started on this home, which may have stopped."""
     path = config.home() / "address"
     return _own[-1] if _own else path.read_text() if path.exists() else None
 
 
 def url() -> str:
-    return announced() or f"http://127.0.0.1:{USUAL_PORT}"
+    """As others reach it."""
+    return (config.settings().public_url or "").rstrip("/") or local() or f"http://127.0.0.1:{USUAL_PORT}"

@@ -8,6 +8,7 @@ from itertools import zip_longest
 from typing import Any
 
 from agents import jsontext
+from agents.analysis.alignment import words
 from agents.analysis.recording.marks import mark, number
 from agents.formats.transcript import Setup
 from agents.harness.turns import Turn, read_arguments, text_of
@@ -61,6 +62,12 @@ class Difference:
     @property
     def digest(self) -> int:
         return number(jsontext.encode([self.recorded, self.sent]))
+
+    def shown(self) -> dict[str, Any]:
+        return {
+            "part": self.part,
+            "words": words(jsontext.printable(self.recorded), jsontext.printable(self.sent)),
+        }
 
 
 def differences(

@@ -44,7 +44,7 @@ class Command(VenueCommand):
         settings.VENUE_NO_AUTH = no_auth
         settings.VENUE_RUNS_CYCLES = not options["no_cycles"]
         allow_many_connections()
-        announce(public.rstrip("/") if public else f"http://{name}:{port}")
+        announce(f"http://{name}:{port}")
 
         query = "" if no_auth else "?" + urlencode({"token": users.owner_token()})
         self.stdout.write(f"Venue is running. Open http://{name}:{port}/{query}")

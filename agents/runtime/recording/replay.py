@@ -23,6 +23,7 @@ UNTIL, DIFFERS, ENDED, TOOL = "until", "differs", "ended", "tool"  # Why a repla
 
 _REPLIES = {"kind__in": ("assistant", "answer"), "failed": False}
 _COMPANIONS = 100
+_SHOWN = 10  # Differences.
 
 
 @dataclass
@@ -96,7 +97,11 @@ def decide(replay: Replay, call: ModelCall) -> Verdict:
     if nearest is None:
         return Verdict(stop=ENDED)
     session, index, found = nearest
-    detail = {"diff": likeness.as_diff(found), "digests": [each.digest for each in found]}
+    detail = {
+        "diff": likeness.as_diff(found),
+        "differences": [each.shown() for each in found[:_SHOWN]],
+        "digests": [each.digest for each in found],
+    }
     return Verdict(_reply(session, index)[0], DIFFERS, detail | _where(session, index))
 
 
