@@ -112,6 +112,8 @@ async def save_check(call: Call, args: SaveInput) -> Saved:
         check.results = await db(_results, stage, reply, args.results or {})
         written |= await (_of_command(check, stage) if args.command else _of_agent(check, call, config))
 
+    if history:
+        written["history"] = written.pop("history")  # Last, so that a reader first sees what is checked.
     path = _slug(args.name or f"{call.agent.name} turn {stage.at}") + SUFFIXES[0]
     flags = _flags(check, stage) + ["--accept"] * ("expect" not in written)
     saved: Saved = {

@@ -196,7 +196,7 @@ async def estimate(call: Call, args: EstimateInput) -> Estimate:
         "modelCalls": args.n * len(subjects),
         "atOnce": Spender(args.n).width,
         "inputTokens": args.n * sum(estimated_tokens(subject.prompt) for subject in subjects),
-        "models": [subject.model_name for subject in subjects],
+        "models": list(dict.fromkeys(subject.model_name for subject in subjects)),
         "notes": list(dict.fromkeys(notes)),
     }
     if None not in costs:

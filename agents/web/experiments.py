@@ -17,6 +17,7 @@ from agents.runtime.stage import set_stage
 from agents.store.threads import db
 from agents.web import transcript
 from agents.web.kit import fields, findings, steps
+from agents.web.kit.composer import draft_of
 from agents.web.kit.routes import SESSION, go, ref_of, route, run, show, url_for, url_of
 from agents.web.kit.slots import Place, fill, panel
 
@@ -156,6 +157,13 @@ async def fork_without(request: HttpRequest, agent: Agent, session: Session, job
     given = {"at": cause["at"], "edits": cause["fix"]["edits"], "title": title, "leaveOutThinking": True}
     fork = await run(request, "session/fork", **ref_of(agent, session), **given, **setup)
     return go(request, url_for(agent.name, fork["sessionId"], panel="sample"))
+
+
+@route(SESSION + "experiments/sample/<job_id>/reply/")
+def open_reply(request: HttpRequest, agent: Agent, job_id: str) -> HttpResponse:
+    job = steps.step_job(request, agent, job_id, EXPERIMENTS["sample"].op)
+    reply: Any = findings.chosen((job.output or {}).get("replies", []), request.GET, "reply")
+    return show(request, "experiments/reply.html", {"draft": draft_of(reply), "at": findings.index_of(job)})
 
 
 @route(SESSION + "experiments/sample/<job_id>/apply/", "POST")

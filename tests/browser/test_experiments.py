@@ -1,5 +1,6 @@
 import itertools
 import json
+import re
 import threading
 
 from playwright.sync_api import expect
@@ -49,8 +50,8 @@ def test_the_demo_goes_from_wrong_reply_to_cause_to_fix_to_saved_check(demo, vis
     before, after = (
         page.get_by_role("group", name=name) for name in ("As it is", "With another system prompt")
     )
-    expect(before).to_contain_text("refund 10 of 10")
-    expect(after).to_contain_text("covia_read 10 of 10")
+    expect(before.locator(".rates")).to_have_text(re.compile(r"refund.*\s10 of 10", re.DOTALL))
+    expect(after.locator(".rates")).to_have_text(re.compile(r"covia_read.*\s10 of 10", re.DOTALL))
     after.get_by_role("button", name="Apply to the agent").click()
     expect(after).to_contain_text("Applied")
     assert "refund policy" in demo.run("agent/info", agentId=ref["agentId"])["config"]["systemPrompt"]

@@ -1,25 +1,28 @@
 """The outputs of experiments, bounded and arranged for their templates."""
 
-from itertools import groupby
+from collections import defaultdict
+from itertools import chain, groupby
 from typing import Any
 
 from django.http import QueryDict
+from django.utils.text import Truncator
 
+from agents import jsontext
 from agents.errors import NotFound, Refused
 from agents.harness.config import merge
 from agents.harness.flavours import RECORDED
-from agents.harness.turns import Turn, text_of
+from agents.harness.turns import ToolCall, Turn, arguments_object, text_of
 from agents.models import Job
 from agents.ops.shapes import present
 from agents.web.kit import fields
-from agents.web.kit.composer import draft_of
 from agents.web.kit.rows import one_line, telling
 
 FORKED_SETUP = {"systemPrompt": "system", "toolDefinitions": "tools"}  # A recorded fork's own copies.
 
 _HOW = {"calls": "tool", "says": "text", "does not call": "tool", "does not say": "text"}
-_GROUPS_SHOWN = 8
-_FORMS_SHOWN = 20
+_GROUPS_SHOWN = 20
+_FORMS_SHOWN = 250
+_SIDES = ("full", "compacted")
 
 
 def read_behaviour(form: QueryDict) -> dict[str, Any]:
@@ -79,31 +82,49 @@ def of_explanation(job: Job) -> dict[str, Any]:
 
 def of_sample(job: Job) -> dict[str, Any]:
     replies, variants = job.output["replies"], []
+    room = _FORMS_SHOWN // len(job.output["variants"])
     for variant in job.output["variants"]:
-        groups = [
-            group
-            | {"forms": [form | _gist(replies[form["replies"][0]]) for form in group["forms"][:_FORMS_SHOWN]]}
-            | {"hidden": max(len(group["forms"]) - _FORMS_SHOWN, 0)}
-            for group in variant["groups"][:_GROUPS_SHOWN]
-        ]
-        hidden = max(len(variant["groups"]) - _GROUPS_SHOWN, 0)
+        groups = []
+        for group in variant["groups"][:_GROUPS_SHOWN]:
+            forms = group["forms"][:room]
+            gists = _gists([replies[form["replies"][0]] for form in forms], 140)
+            shown = [form | gist for form, gist in zip(forms, gists, strict=True)]
+            groups.append(group | {"forms": shown, "hidden": len(group["forms"]) - len(forms)})
+        hidden = len(variant["groups"]) - len(groups)
         variants.append(variant | {"groups": groups, "hidden": hidden, "title": _changes(variant["config"])})
-    return {"variants": variants, "at": index_of(job)}
+    return {"variants": variants}
 
 
 def of_summary_test(job: Job) -> dict[str, Any]:
-    asked = [*job.output["answers"], {"question": "Its next action", **job.output["nextAction"]}]
-    sides = ("full", "compacted")
-    return {
-        "asked": [each | {"sides": [side in each and _gist(each[side]) for side in sides]} for each in asked]
-    }
+    asked = []
+    for each in (*job.output["answers"], {"question": "Its next action", **job.output["nextAction"]}):
+        replies = {side: each[side] for side in _SIDES if side in each}
+        gists = dict(zip(replies, _gists(list(replies.values()), 1200), strict=True))
+        actions = {tuple(name for name, _ in gist["calls"]) for gist in gists.values()}
+        asked.append(
+            each | {"sides": [gists.get(side) for side in _SIDES], "acts_otherwise": len(actions) > 1}
+        )
+    return {"asked": asked}
 
 
-def _gist(reply: Turn) -> dict[str, Any]:
-    calls = [(call["name"], telling(call["arguments"])) for call in reply.get("toolCalls", ())[:6]]
-    return {"text": one_line(text_of(reply), 600), "calls": calls, "draft": draft_of(reply)}
+def _gists(replies: list[Turn], length: int) -> list[dict[str, Any]]:
+    """A call is shown by the arguments in which the replies differ, or else by its most telling one."""
+    calls = [reply.get("toolCalls", [])[:6] for reply in replies]
+    values = defaultdict(set)
+    for call in chain(*calls):
+        for key, value in arguments_object(call).items():
+            values[call["name"], key].add(jsontext.canonical(value))
+
+    def line(call: ToolCall) -> tuple[str, str]:
+        differing = {k: v for k, v in arguments_object(call).items() if len(values[call["name"], k]) > 1}
+        listed = "  ".join(f"{key}: {jsontext.as_text(value)[:length]}" for key, value in differing.items())
+        return call["name"], one_line(listed, length) or telling(call["arguments"])
+
+    texts = (Truncator(text_of(reply)[: 2 * length]).chars(length) for reply in replies)
+    return [{"text": text, "calls": list(map(line, made))} for text, made in zip(texts, calls, strict=True)]
 
 
 def _changes(config: dict[str, Any]) -> str:
-    words = {"systemPrompt": "another system prompt", "model": str(config.get("model"))}
+    words = {"systemPrompt": "another system prompt", "llmOperation": "another provider"}
+    words |= {"model": str(config.get("model")), "temperature": f"temperature {config.get('temperature')}"}
     return "With " + " and ".join(words.get(key, f"other {key}") for key in config) if config else "As it is"
