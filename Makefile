@@ -3,7 +3,7 @@ BIN := .venv/bin
 # uv installs in seconds; pip does the same job where uv is absent.
 INSTALL := $(if $(shell command -v uv),uv pip install --quiet --python $(BIN)/python,$(BIN)/python -m pip install --quiet)
 
-.PHONY: test-postgres test-install setup demo test test-mcp lint bench bench-peers browser
+.PHONY: test-model test-postgres test-install setup demo test test-mcp lint bench bench-peers browser
 
 setup: .venv/installed
 
@@ -43,3 +43,18 @@ bench-peers: browser
 
 test-mcp: setup
 	$(BIN)/pytest -q tests/clients/mcp_conformance.py
+
+# A real model in all three wire formats. The first run downloads one, and llama.cpp unless it is on PATH.
+MODEL := .venv/model
+LLAMA_SERVER ?= $(or $(shell command -v llama-server),$(MODEL)/llama/bin/llama-server)
+GGUF ?= $(MODEL)/smol.gguf
+
+$(MODEL)/llama/bin/llama-server:
+	micromamba create --yes --quiet --prefix $(CURDIR)/$(MODEL)/llama --channel conda-forge 'llama.cpp=*=cpu*'
+
+$(MODEL)/smol.gguf: tests/model/convert.py
+	$(INSTALL) --target $(MODEL)/tools gguf huggingface_hub ml_dtypes safetensors
+	PYTHONPATH=$(MODEL)/tools $(BIN)/python $< $@.part && mv $@.part $@
+
+test-model: setup $(LLAMA_SERVER) $(GGUF)
+	LLAMA_SERVER=$(LLAMA_SERVER) GGUF=$(GGUF) $(BIN)/pytest -q tests/model/real_model.py

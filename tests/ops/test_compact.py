@@ -74,7 +74,7 @@ def test_a_write_that_fails_halfway_leaves_the_session_as_it_was(agent, monkeypa
     def full_disk(*args, **kwargs):
         raise OSError("No space left on device")
 
-    monkeypatch.setattr(Session, "save", full_disk)
+    monkeypatch.setattr(sessions.bulk, "update", full_disk)
     with pytest.raises(OSError, match="No space"), sessions.locked(session):
         compaction.compact(session, "Lost", OWNER, "")
     assert (list(Session.objects.values()), list(Entry.objects.values())) == before

@@ -38,6 +38,7 @@ class Draft:
     cache_marks: list[int]
     repairs: list[Repair] = field(default_factory=list)
     names: dict[str, str] = field(default_factory=dict)
+    to_send: bool = False  # To a server, rather than into a file.
 
     @classmethod
     def of(cls, request: ModelRequest, format_: str) -> "Draft":

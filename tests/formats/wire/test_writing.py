@@ -244,3 +244,9 @@ def test_a_response_schema_that_would_be_refused_is_asked_for_in_words():
     body = write("anthropic", [user("go")], responseFormat={"schema": {"type": "integer", "minimum": 1}}).body
     assert "output_config" not in body
     assert '"minimum":1' in body["system"]
+
+
+def test_a_compatible_responses_server_is_told_that_a_reply_is_a_message():
+    turns = [{"role": role, "content": "Hi"} for role in ("user", "assistant", "user")]
+    body = CODECS["openai-responses"].write_request(ModelRequest(turns, settings={"model": "smol"})).body
+    assert body["input"][1] == {"type": "message", "role": "assistant", "content": "Hi"}

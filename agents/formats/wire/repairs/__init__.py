@@ -22,13 +22,13 @@ HISTORY = (
 )
 
 
-def repair(draft: Draft, *, to_send: bool) -> None:
+def repair(draft: Draft) -> None:
     for mend in HISTORY:
         mend(draft)
     tools.fit_response_format(draft)
     order.place_system_messages(draft)
     order.alternate(draft)
-    if to_send:
+    if draft.to_send:
         order.end_on_user(draft)
         thinking.sign_gemini_calls(draft)
         thinking.allow_changed_prefix(draft)

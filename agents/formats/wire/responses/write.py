@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from agents.formats.wire import writing
+from agents.formats.wire import models, writing
 from agents.formats.wire.blocks import Block, Call, Text, media_url, own_fields
 from agents.formats.wire.calls import arguments_text
 from agents.formats.wire.draft import Draft, without
@@ -52,6 +52,9 @@ def _write_items(draft: Draft) -> list[Json]:
             calls = {call["id"]: call for call in turn.get("toolCalls", ())}
         else:
             items.append({"role": turn["role"], **kept(turn, FORMAT), "content": _write_input(turn)})
+    if draft.to_send and not models.OPENAI.search(draft.model):
+        # The type is optional, but llama.cpp refuses an assistant's message without it.
+        return [{"type": "message", **item} if item.get("role") == "assistant" else item for item in items]
     return items
 
 

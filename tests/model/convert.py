@@ -1,0 +1,68 @@
+"""Download SmolLM2-135M-Instruct (Apache-2.0, by Hugging Face) and write it as a GGUF file for llama.cpp.
+
+It needs gguf, huggingface_hub, ml_dtypes and safetensors, which `make test-model` installs on their own.
+"""
+
+import json
+import sys
+from pathlib import Path
+
+import gguf
+import ml_dtypes  # noqa: F401 (it teaches NumPy bfloat16)
+from huggingface_hub import hf_hub_download
+from safetensors.numpy import load_file
+
+MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+
+def read_json(name):
+    return json.loads(Path(hf_hub_download(MODEL, name)).read_text(encoding="utf-8"))
+
+
+def add_shape(writer, config):
+    writer.add_context_length(config["max_position_embeddings"])
+    writer.add_embedding_length(config["hidden_size"])
+    writer.add_block_count(config["num_hidden_layers"])
+    writer.add_feed_forward_length(config["intermediate_size"])
+    writer.add_head_count(config["num_attention_heads"])
+    writer.add_head_count_kv(config["num_key_value_heads"])
+    writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
+    writer.add_rope_freq_base(config["rope_theta"])
+
+
+def add_tokenizer(writer, config, tokenizer):
+    ids, merges = tokenizer["model"]["vocab"], tokenizer["model"]["merges"]
+    special = {token["content"] for token in tokenizer["added_tokens"]}
+    tokens = sorted(ids, key=ids.get)
+    writer.add_tokenizer_model("gpt2")
+    writer.add_tokenizer_pre("smollm")
+    writer.add_token_list(tokens)
+    writer.add_token_types(
+        [gguf.TokenType.CONTROL if t in special else gguf.TokenType.NORMAL for t in tokens]
+    )
+    writer.add_token_merges([merge if isinstance(merge, str) else " ".join(merge) for merge in merges])
+    writer.add_bos_token_id(config["bos_token_id"])
+    writer.add_eos_token_id(config["eos_token_id"])
+    writer.add_add_bos_token(False)
+
+
+def add_weights(writer, config):
+    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
+    heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
+    for name, weights in load_file(hf_hub_download(MODEL, "model.safetensors")).items():
+        if count := heads.get(name.split(".")[-2]):
+            # Transformers rotates the two halves of each head, and llama.cpp neighbouring pairs.
+            weights = weights.reshape(count, 2, -1, weights.shape[1]).swapaxes(1, 2).reshape(weights.shape)
+        stored = weights.astype("float32" if weights.ndim == 1 else "float16")
+        writer.add_tensor(names.get_name(name, try_suffixes=[".weight"]), stored)
+
+
+if __name__ == "__main__":
+    config, writer = read_json("config.json"), gguf.GGUFWriter(sys.argv[1], "llama")
+    add_shape(writer, config)
+    add_tokenizer(writer, config, read_json("tokenizer.json"))
+    add_weights(writer, config)
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_tensors_to_file()
+    writer.close()
