@@ -39,8 +39,7 @@ class Codec:
         """The exact body, but for the keys that ask for a stream. An export, which is not `to_send`, may
         end on the assistant's reply."""
         draft = Draft.of(request, self.name)
-        draft.to_send = to_send
-        repairs.repair(draft)
+        repairs.repair(draft, to_send=to_send)
         return Written(self.write_body(draft), draft.repairs, draft.names)
 
     def write_response(self, turn: Turn, model: str) -> Json:

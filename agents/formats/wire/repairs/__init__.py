@@ -22,13 +22,14 @@ HISTORY = (
 )
 
 
-def repair(draft: Draft) -> None:
+def repair(draft: Draft, *, to_send: bool) -> None:
+    draft.to_send = to_send
     for mend in HISTORY:
         mend(draft)
     tools.fit_response_format(draft)
     order.place_system_messages(draft)
     order.alternate(draft)
-    if draft.to_send:
+    if to_send:
         order.end_on_user(draft)
         thinking.sign_gemini_calls(draft)
         thinking.allow_changed_prefix(draft)
