@@ -16,6 +16,7 @@ from agents.formats.transcript import Setup, Transcript
 from agents.formats.wire import CODECS, Codec
 from agents.formats.wire.calls import name_results
 from agents.formats.wire.fields import Json, as_list, as_object, keep
+from agents.formats.wire.reading import read_settings
 from agents.harness.turns import ToolDefinition, Turn
 
 # A wrapper's other fields are the log's own, and a provider would refuse them.
@@ -109,9 +110,8 @@ def _codec_for(tool: Any) -> Codec:
 def setup_from(parameters: Json) -> Setup:
     """What a tracer recorded of a request's parameters, whichever provider it went to."""
     common = ("model", "max_tokens", "max_completion_tokens", "max_output_tokens", "temperature", "top_p")
-    body = {key: parameters.get(key) for key in common}
-    setup, _ = CODECS["openai-chat"].read_request({**body, "messages": []})
-    return Setup(None, read_tools(parameters.get("tools")) or None, setup.settings or None)
+    settings = read_settings({key: parameters[key] for key in common if key in parameters}, "")
+    return Setup(None, read_tools(parameters.get("tools")) or None, settings or None)
 
 
 def keep_bookkeeping(turn: Turn, format_: str, *sent: str) -> Json:

@@ -17,9 +17,11 @@ def is_sidechain(row: Json) -> bool:
 def role_of(row: Json) -> str | None:
     """None for a line that is no message of the conversation. Bookkeeping, which has no id, may quote one."""
     message, kind = row.get("message"), row.get("type")
-    if not isinstance(message, dict) or not ("uuid" in row or kind in ("user", "assistant", None)):
+    if not isinstance(message, dict):
         return None
-    return text_at(message, "role") or text_at(row, "type")
+    if kind in ("user", "assistant"):
+        return str(kind)
+    return text_at(message, "role") or text_at(row, "type") if "uuid" in row or kind is None else None
 
 
 def is_repeat(row: Json) -> bool:

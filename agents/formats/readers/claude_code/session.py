@@ -1,7 +1,5 @@
 """The rows of one Claude Code session, branch or subagent, as entries."""
 
-from functools import reduce
-from operator import or_
 from typing import Any
 
 from agents.formats.readers.claude_code.places import Places
@@ -68,7 +66,7 @@ class Session(Thread):
             self._boundary = row
         elif row.get("isCompactSummary") is True:
             self._add_record(row)
-        elif role_of(row) == "assistant":
+        elif (role := role_of(row)) == "assistant":
             reply_id = text_at(row["message"], "id")
             if reply_id is None or reply_id != self._reply_id or not self._reply:
                 self.settle()
@@ -77,7 +75,7 @@ class Session(Thread):
         elif (self._reply or self._after or "rendered" in row) and not is_prompt(row):
             self._after.append(row)
         else:
-            if role_of(row):
+            if role:
                 self.settle()
             self._add_rows([row])
         if len(self._reply) + len(self._after) > MAX_HELD_LINES:
@@ -98,9 +96,12 @@ class Session(Thread):
 
     def _add_reply(self, rows: list[Json]) -> None:
         """Every row repeats the usage, and the last has the final count."""
-        last = reduce(or_, rows)
-        message = reduce(or_, (row["message"] for row in rows))
-        message = message | {"content": [block for row in rows for block in blocks_in(row)]}
+        last, message, blocks = Json(), Json(), []
+        for row in rows:
+            last |= row
+            message |= row["message"]
+            blocks += blocks_in(row)
+        message["content"] = blocks
         if message.get("model") == "<synthetic>":  # Claude Code wrote it, and no model was called.
             message["model"] = message["usage"] = None
         elif model := text_at(message, "model"):
@@ -196,10 +197,11 @@ class Session(Thread):
     def _own_fields(self, row: Json) -> Json:
         fields = {}
         for key, value in row.items():
-            if key in _SESSION_KEYS and key not in self._facts:
+            if key not in _SESSION_KEYS:
+                if key not in _READ_KEYS and value is not None:
+                    fields[key] = value
+            elif key not in self._facts:
                 self._facts[key] = self.stretch.raw[key] = value
-            elif key in _SESSION_KEYS and value != self._facts[key]:
+            elif value != self._facts[key]:
                 self._facts[key] = fields[key] = value
-            elif key not in _SESSION_KEYS and key not in _READ_KEYS and value is not None:
-                fields[key] = value
         return fields

@@ -102,7 +102,10 @@ def kind_of(span: Span) -> str | None:
 
 
 def _first(attributes: Json, keys: tuple[str, ...]) -> Any:
-    return next((attributes[key] for key in keys if key in attributes), None)
+    for key in keys:
+        if key in attributes:
+            return attributes[key]
+    return None
 
 
 def attributes_of(span: Span) -> Json:

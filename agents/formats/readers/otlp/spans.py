@@ -105,6 +105,8 @@ def _attributes(pairs: Any) -> Json:
 def _value(typed: Any) -> Any:
     if not isinstance(typed, dict):
         return typed
+    if "stringValue" in typed:
+        return typed["stringValue"]
     kind, value = next(iter(typed.items()), (None, None))
     if kind == "arrayValue":
         return [_value(item) for item in as_list(as_object(value).get("values"))]
