@@ -114,9 +114,11 @@ def _split(text: str) -> list[str]:
 
 
 def _shortened(op: Literal["same", "removed", "added"], text: str, head: int, tail: int) -> list[Words]:
-    hidden = len(text) - head - tail
     parts: list[Words] = [{"op": op, "text": text}]
-    if hidden > 40:
-        gap: Words = {"op": "skipped", "text": f"{hidden:,} characters", "of": op}
-        parts = [{"op": op, "text": text[:head]}, gap, {"op": op, "text": text[len(text) - tail :]}]
+    if len(text) > head + tail + 40:
+        # Whole words, where a space is near.
+        start = re.sub(r"(?<=\s)\S{1,20}\Z", "", text[:head])
+        end = re.sub(r"\A\S{1,20}(?=\s)", "", text[len(text) - tail :])
+        gap: Words = {"op": "skipped", "text": f"{len(text) - len(start) - len(end):,} characters", "of": op}
+        parts = [{"op": op, "text": start}, gap, {"op": op, "text": end}]
     return [part for part in parts if part["text"]]

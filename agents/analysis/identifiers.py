@@ -10,8 +10,8 @@ _KINDS = {
     "path": re.compile(
         r"[~./].*/.+|/\w.*|[A-Za-z]:\\.+|.+/.+/.*|.+/\w*[_.-].*|\w[\w-]+/|[\w-]{2,}\.[a-z][a-z0-9]{1,4}"
     ),
-    # With a digit, an underscore or an @, in camelCase, or a command's flag.
-    "identifier": re.compile(r"(?=.*[A-Za-z]).*[\d_@].*|[a-z]+[A-Z]\w*|--\w.+"),
+    # With a digit, an underscore or an @, in camelCase, dotted, or a command's flag.
+    "identifier": re.compile(r"(?=.*[A-Za-z]).*[\d_@].*|[a-z]+[A-Z]\w*|\w{2,}(\.\w{2,})+|--\w.+"),
 }
 _LONGEST = 300
 

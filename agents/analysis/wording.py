@@ -13,11 +13,11 @@ _ESCAPE = re.compile(r'\\(["\\nrt])')
 _to_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
-def wording(turn: Turn) -> str:
-    """Its thinking, its text or result, and its calls with their arguments."""
+def wording(turn: Turn, tight: bool = False) -> str:
+    """Its thinking, its text or result, and its calls with their arguments. `tight` JSON has no spaces."""
     said = [part["text"] for part in turn.get("parts", ()) if part.get("text")]
-    said.append(_spelled(turn.get("summary") if is_record(turn) else result_of(turn)))
-    said += [f"{call['name']} {_spelled(call['arguments'])}" for call in turn.get("toolCalls", ())]
+    said.append(_spelled(turn.get("summary") if is_record(turn) else result_of(turn), tight))
+    said += [f"{call['name']} {_spelled(call['arguments'], tight)}" for call in turn.get("toolCalls", ())]
     return tidy(" ".join(said))
 
 
@@ -42,8 +42,11 @@ def excerpt(text: str, wanted: str, before: int = 60, length: int = 200) -> tupl
     return "…" * (first > 0) + text[first:start], text[start:end], text[end:last] + "…" * (last < len(text))
 
 
-def _spelled(value: Any) -> str:
+def _spelled(value: Any, tight: bool) -> str:
     """JSON with its escapes undone, so that a path or a quotation inside it is found as it reads."""
     if value is None or isinstance(value, str):
         return value or ""
-    return _ESCAPE.sub(lambda escape: " " if escape[1].isalpha() else escape[1], _to_json(value))
+    return _ESCAPE.sub(
+        lambda escape: " " if escape[1].isalpha() else escape[1],
+        jsontext.dumps(value) if tight else _to_json(value),
+    )

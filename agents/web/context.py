@@ -12,7 +12,7 @@ from agents.web.kit.slots import Place, fill, panel
 
 _PARTS = {
     "system": ("System prompt", "system"),
-    "tools": ("Tool definitions", "accent"),
+    "tools": ("Tool definitions", "definitions"),
     "summary": ("Summary", "warn"),
     "user": ("User messages", "user"),
     "assistant": ("Replies", "assistant"),
@@ -29,7 +29,7 @@ async def draw(place: Place) -> dict[str, Any]:
     found = await run(place.request, "session/breakdown", **ref_of(place.agent, place.session), **at)
     lists = [
         ("Results, by tool", "tool", found["results"]),
-        ("Tool definitions", "accent", found["definitions"]),
+        ("Tool definitions", "definitions", found["definitions"]),
     ]
     return _shares(found) | {
         "largest": _ranked(found["largest"]),

@@ -38,7 +38,9 @@ def run() -> Iterator[Row]:
             size,
             median_ms(partial(_post, venue, "session/fork", {**ref, "edits": [edit]})),
         )
+        small = venue.run("session/fork", **ref, at=8)
         for op, given in VIEWS.items():
+            _post(venue, op, small | given)  # Imports what the view needs.
             # A new fork each time, so that nothing about it is in memory yet.
             view = partial(_post, venue, op, venue.run("session/fork", **ref, edits=[edit]) | given)
             yield Row(f"{op}, first", size, once_ms(view))

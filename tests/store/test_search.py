@@ -42,12 +42,22 @@ def test_it_finds_exactly_what_reading_every_turn_would(agent, monkeypatch, rare
 
 def test_text_that_straddles_two_pieces_of_a_long_turn_is_found(agent):
     needle = "the quick brown fox jumps over the lazy dog and runs far away"
-    session = held(agent, *(user("x" * lead + needle + "y" * 3000) for lead in range(1980, 2060)))
+    session = held(agent, *(user("x" * lead + needle + "y" * 3000) for lead in range(960, 1040)))
     assert len(found(needle)) == session.size
 
 
 @pytest.mark.parametrize(
-    "query", ["C:\\temp\\new", 'say "hi" twice', "cafe\u0301", "STRASSE", "pondering", "4417"]
+    "query",
+    [
+        "C:\\temp\\new",
+        'say "hi" twice',
+        "cafe\u0301",
+        "STRASSE",
+        "pondering",
+        "4417",
+        '"order": 4417}',
+        'e","order":44',
+    ],
 )
 def test_arguments_and_thinking_are_found_as_they_read(agent, query):
     arguments = {"path": "C:\\temp\\new", "text": 'say "hi"\ntwice', "in": "Café, Straße", "order": 4417}
@@ -76,7 +86,7 @@ def test_a_shared_turn_is_one_hit_and_passes_to_the_fork_when_its_source_goes(ag
     assert found("ferry") == [(fork.pk, 0)]
 
 
-@pytest.mark.parametrize("others", [1, 1200])
+@pytest.mark.parametrize("others", [1, 500])
 def test_deleted_text_leaves_the_index_itself(agent, transactional_db, others):
     rng = random.Random(0)
     kept = held(agent, *(user(rng.randbytes(900).hex() + " stays") for _ in range(others)))

@@ -34,14 +34,18 @@ class Sqlite:
             # Each page that it writes is a change, so fewer changes than pages means that it ran out.
             return bool(connection.connection.total_changes - before >= _MERGED_PAGES)
 
-    def candidates(self, needle: str, tags: Sequence[str], first: int, end: int, limit: int) -> list[int]:
-        """The highest rows of a range that may hold the needle and the tags."""
-        if 0 < len(needle) < 3:
+    def candidates(
+        self, needles: Sequence[str], tags: Sequence[str], first: int, end: int, limit: int
+    ) -> list[int]:
+        """The highest rows of a range that may hold the needles, the longest first, and the tags."""
+        if 0 < len(needles[0]) < 3:
             starting = "SELECT doc FROM search_trigrams WHERE term >= %s AND term <= %s LIMIT %s"
-            found = _run(starting, needle, needle + "\U0010ffff" * 2, _RARE)
+            found = _run(starting, needles[0], needles[0] + "\U0010ffff" * 2, _RARE)
             if len(found) < _RARE:
                 return sorted({row for row in found if first <= row < end}, reverse=True)[:limit]
-        trigrams = dict.fromkeys([*(needle[at : at + 3] for at in range(len(needle) - 2)), *tags])
+        trigrams = dict.fromkeys(
+            text[at : at + 3] for text in (*needles, *tags) for at in range(len(text) - 2)
+        )
         match = " ".join('"' + trigram.replace('"', '""') + '"' for trigram in trigrams)
         query = "SELECT rowid FROM search WHERE search MATCH %s AND rowid >= %s AND rowid < %s"
         return _run(f"{query} ORDER BY rowid DESC LIMIT %s", match, first, end, limit)
@@ -63,8 +67,10 @@ class Postgres:
     def purge(self, afresh: bool) -> bool:
         return False  # Autovacuum does it, as for every other table.
 
-    def candidates(self, needle: str, tags: Sequence[str], first: int, end: int, limit: int) -> list[int]:
-        patterns = [f"%{connection.ops.prep_for_like_query(text)}%" for text in (needle, *tags)]
+    def candidates(
+        self, needles: Sequence[str], tags: Sequence[str], first: int, end: int, limit: int
+    ) -> list[int]:
+        patterns = [f"%{connection.ops.prep_for_like_query(text)}%" for text in (*needles, *tags)]
         query = "SELECT rowid FROM search WHERE rowid >= %s AND rowid < %s" + " AND text LIKE %s" * len(
             patterns
         )

@@ -1,5 +1,6 @@
 """From the index's candidates to hits: turns that hold the text, in sessions that the caller may see."""
 
+import re
 import time
 from collections import defaultdict
 from collections.abc import Iterator
@@ -16,7 +17,7 @@ from agents.store.search.engines import engine
 from agents.store.search.index import OVERLAP, entry_of, first_row, tag, tools_of
 
 _PATIENCE_S = 5  # Then the hits so far are returned, with the place to go on from.
-_LAST_LOG = 2**29 - 1
+_LAST_LOG = 2**28 - 1
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ def find(query: str, filters: Filters, limit: int, before: int | None = None) ->
     deadline = time.monotonic() + _PATIENCE_S
     hits: list[Hit] = []
     last = None
-    for batch in _candidates(wanted[:OVERLAP], filters, before, limit + 4):
+    for batch in _candidates(_needles(wanted), filters, before, limit + 4):
         for entry_id, hit in _confirmed(batch, wanted, filters):
             if len(hits) == limit:
                 return hits, last
@@ -74,12 +75,19 @@ def find(query: str, filters: Filters, limit: int, before: int | None = None) ->
     return hits, None
 
 
-def _candidates(needle: str, filters: Filters, before: int | None, size: int) -> Iterator[list[int]]:
+def _needles(wanted: str) -> list[str]:
+    """What one indexed piece must hold, the longest first. JSON is indexed spaced, but may be typed tight."""
+    start = wanted[:OVERLAP] if '"' not in wanted else wanted[: OVERLAP // 2]
+    parts = re.split(r"(?<=[:,]) ?", start) if '"' in wanted else [start]
+    return sorted(parts, key=len, reverse=True)
+
+
+def _candidates(needles: list[str], filters: Filters, before: int | None, size: int) -> Iterator[list[int]]:
     """Entry ids, the highest first, in growing batches."""
     for first, end in _ranges(filters):
         end = end if before is None else min(end, before)
         while first < end:
-            rows = engine().candidates(needle, filters.tags(), first_row(first), first_row(end), size)
+            rows = engine().candidates(needles, filters.tags(), first_row(first), first_row(end), size)
             if batch := list(dict.fromkeys(map(entry_of, rows))):
                 yield batch
             if len(rows) < size:
@@ -102,7 +110,10 @@ def _confirmed(entry_ids: list[int], wanted: str, filters: Filters) -> Iterator[
     matching = {}
     for entry_id, body in Entry.objects.filter(id__in=entry_ids).values_list("id", "body").iterator(50):
         turn = jsontext.loads(body)
-        if found := excerpt(wording(turn), wanted):
+        found = excerpt(wording(turn), wanted)
+        if not found and '"' in wanted:
+            found = excerpt(wording(turn, tight=True), wanted)
+        if found:
             matching[entry_id] = turn, found
     users = _users({entry_id // LOG_SIZE for entry_id in matching}, filters) if matching else {}
     for entry_id in sorted(matching, reverse=True):

@@ -22,10 +22,10 @@ from agents.store.search.engines import engine
 logger = logging.getLogger(__name__)
 
 # A long text is indexed in overlapping pieces. Whole, it would hold most trigrams and match most queries.
-OVERLAP = 48
-_PIECE = 2048
-_PIECES = 2**10  # At most, for one entry.
-_LOG_ROWS = 2**34  # Room for 16 million entries in a session, and 500 million sessions.
+OVERLAP = 32
+_PIECE = 1024
+_PIECES = 2**11  # At most, for one entry.
+_LOG_ROWS = 2**35  # Room for 16 million entries in a session, and 250 million sessions.
 
 _purging = threading.Lock()
 
