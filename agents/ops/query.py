@@ -12,7 +12,7 @@ from agents.harness.turns import Turn
 from agents.ops.shapes import AgentInput, NotNull, SessionId, present
 from agents.runtime.authority import MESSAGE
 from agents.runtime.call import Call
-from agents.runtime.models import model_for
+from agents.runtime.models import ready_model
 from agents.runtime.registry import operation
 from agents.runtime.stage import set_stage
 from agents.runtime.toolbox import Toolbox
@@ -60,7 +60,7 @@ async def ask(call: Call, message: Any) -> dict[str, Any]:
     stage = await set_stage(call.agent, call.named_session)
     stage = replace(stage, profile=replace(stage.profile, session_id=None))
     config = stage.profile.config
-    model = model_for(call.agent.owner_id, config)
+    model = await ready_model(call.agent.owner_id, config)
     question: Turn = {"role": "user", "content": message, "caller": call.caller.did}
     frame = open_frame(config.flavour, stage.conversation, [question])
     trace = loop.Trace()

@@ -14,7 +14,7 @@ from agents.harness.turns import Turn, result_of
 from agents.models.cycles import Cycle, Work
 from agents.runtime import settling
 from agents.runtime.authority import Caller
-from agents.runtime.models import model_for, model_path
+from agents.runtime.models import model_path, ready_model
 from agents.runtime.recorder import Recorder, Unsaved
 from agents.runtime.settling import Ending
 from agents.runtime.stage import set_stage
@@ -58,7 +58,7 @@ class LiveCycle:
             await db(self._recall, recorder)
         stage = await set_stage(agent, recorder.session)
         config = stage.profile.config
-        model = recorder.watching(model_for(agent.owner_id, config))
+        model = recorder.watching(await ready_model(agent.owner_id, config))
         task = Task(work.jid or "", work.content, work.schema, work.strict) if work else None
         frame = open_frame(config.flavour, stage.conversation, task=task, midway=True)
         frame = replace(frame, task_open=frame.task_open and not recorder.trace.task)
@@ -87,6 +87,7 @@ class LiveCycle:
             cycles.close(cycle, None, failed=True)
             return
         if stop is not None:  # A late reply is dropped, but results are what really happened.
+            recorder.trace.task = None
             recorder.waiting = [turn for turn in recorder.waiting if turn.get("role") == "tool"]
         recorder.write()
         recorder.add_side_usage()

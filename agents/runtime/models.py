@@ -1,6 +1,7 @@
 """Finding the model that an agent's config names."""
 
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -106,6 +107,15 @@ def model_for(owner: str, config: AgentConfig) -> Model:
     if path in SCRIPTS:
         return ScriptedModel(path)
     return ProviderModel(path, endpoint_for(owner, path), config.model_timeout)
+
+
+async def ready_model(owner: str, config: AgentConfig) -> Model:
+    """With its SDK loaded, so that this counts neither as the model's time nor against its timeout."""
+    model = model_for(owner, config)
+    if isinstance(model, ProviderModel):
+        with suppress(ModelFailed):  # The call itself will say so.
+            await providers.client_for(model.endpoint)
+    return model
 
 
 def endpoint_for(user: str, path: str) -> providers.Endpoint:

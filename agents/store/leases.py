@@ -27,6 +27,8 @@ _RENEW_S = 3
 logger = logging.getLogger(__name__)
 
 _takes_cycles = False
+_renewed = 0  # When this process last renewed.
+_back = 0  # When it last did so after a break.
 
 
 def enlist(*, takes_cycles: bool = False) -> None:
@@ -40,11 +42,20 @@ def living() -> dict[str, bool]:
     """By name, whether each living process takes cycles. The dead are struck off."""
     alive = {PROCESS: _takes_cycles}
     for process in Process.objects.exclude(name=PROCESS):
-        if now_ms() - process.renewed < LEASE_MS and not _lock_is_free(process.name):
+        if not (_has_lapsed(process) or _lock_is_free(process.name)):
             alive[process.name] = process.takes_cycles
         elif Process.objects.filter(name=process.name, renewed=process.renewed).delete()[0]:
             _lock_file(process.name).unlink(missing_ok=True)
     return alive
+
+
+def _has_lapsed(process: Process) -> bool:
+    """While the machine slept or the database was away, no one could renew, so that time does not count."""
+    return not _is_after_break() and now_ms() - max(process.renewed, _back) >= LEASE_MS
+
+
+def _is_after_break() -> bool:
+    return bool(_renewed) and now_ms() - _renewed > LEASE_MS / 2
 
 
 @cache
@@ -61,10 +72,13 @@ def _keep_renewing() -> IO[str]:
 
 
 def _renew() -> None:
+    global _renewed, _back
     row = Process(name=PROCESS, renewed=now_ms(), takes_cycles=_takes_cycles)
     Process.objects.bulk_create(
         [row], update_conflicts=True, update_fields=["renewed", "takes_cycles"], unique_fields=["name"]
     )
+    _back = now_ms() if _is_after_break() else _back
+    _renewed = now_ms()
 
 
 def _renew_forever() -> None:

@@ -31,10 +31,7 @@ def test_a_failed_tool_is_shown_to_the_model_and_the_cycle_goes_on(cast, reply, 
 
 
 def test_a_model_timeout_fails_only_the_jobs_that_the_cycle_took(cast):
-    bob = cast()
-    bob.run("chat", message="The first call also loads the SDK.")
-    bob.run("update", config={"llmTimeoutMs": 1000})
-    bob.models.scripts[bob.name] = [held := Held()]
+    bob = cast(held := Held(), llmTimeoutMs=1000)
     taken = bob.start("chat", message="slow")
     bob.run("update", config={"llmTimeoutMs": None})
     queued = bob.start("chat", message="next")

@@ -2,5 +2,6 @@
 
 from agents.outbound.providers.calls import Probe, complete, probe
 from agents.outbound.providers.endpoint import VENDORS, Endpoint, endpoints
+from agents.outbound.providers.sdk import client_for
 
-__all__ = ["VENDORS", "Endpoint", "Probe", "complete", "endpoints", "probe"]
+__all__ = ["VENDORS", "Endpoint", "Probe", "client_for", "complete", "endpoints", "probe"]
