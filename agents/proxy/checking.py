@@ -13,12 +13,13 @@ from agents.harness.profile import Profile
 from agents.harness.request import ModelRequest
 from agents.harness.turns import ToolCall, Turn, is_failure, read_arguments, result_of
 from agents.outbound import providers
-from agents.proxy import offline
 
 _OUTPUT_SHOWN = 2000
 
 
 async def play(check: Check, folder: Path) -> tuple[Seen, Profile]:
+    from agents.proxy import offline  # It loads a server, which most checks have no use for.
+
     assert check.command is not None
     replies = check.replies
     try:

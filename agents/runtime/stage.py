@@ -14,7 +14,7 @@ from agents.models import Agent, Session
 from agents.runtime.catalog import resolve_tools
 from agents.runtime.models import with_model
 from agents.store import conversations, notes
-from agents.store.history import History, visible
+from agents.store.history import History, history_of, visible
 from agents.store.threads import db
 
 
@@ -57,7 +57,10 @@ def _load(agent: Agent, session: Session | None, at: int, profile: Profile, with
         return Stage(agent, session, at, with_model(profile, ()), History(), Conversation(identity))
     history = visible(session, at)
     conversation = conversations.load(session, history, identity)
-    return Stage(agent, session, at, with_model(profile, conversation.messages), history, conversation)
+    replies = conversation.messages
+    if identity is None and "model" not in profile.settings:  # The reply about to be made names its own.
+        replies = [*replies, *history_of(session)[at : at + 1].entries()]
+    return Stage(agent, session, at, with_model(profile, replies), history, conversation)
 
 
 def _as_recorded(profile: Profile, session: Session | None, at: int) -> Profile:

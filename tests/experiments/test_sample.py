@@ -97,3 +97,23 @@ def test_an_estimate_calls_no_model(lab):
 def test_bad_input_names_its_field(lab, given, field):
     with pytest.raises(Refusal, match=field):
         lab.run("session/sample", agentId=lab.agent(**MODEL), **given)
+
+
+def test_a_recorded_session_defaults_to_the_model_of_its_reply_and_says_what_it_lacks(lab):
+    lab.provider.answer = in_turn("Hello")
+    turns = [
+        {"role": "user", "content": "Hi"},
+        {"role": "assistant", "model": "claude-haiku-4-5", **calling("f")},
+    ]
+    session = {"sessionId": "ab" * 16, "conversation": turns}
+    ref = lab.load(
+        {"format": "venue", "version": 1, "agent": {"agentId": "a", "config": {}}, "session": session}
+    )
+    out = lab.run("session/sample", **ref, at=1, n=1, configs=[{}, {"model": "gpt-4o"}])
+    asked = {request.body["model"]: request.path for request in lab.provider.requests}
+    assert asked == {"claude-haiku-4-5": "/v1/messages", "gpt-4o": "/v1/chat/completions"}
+    recorded, other = (" ".join(variant["notes"]) for variant in out["variants"])
+    assert "no system prompt" in recorded and "inferred from the recorded calls: f" in recorded
+    assert (
+        "stands in" not in recorded and "gpt-4o stands in for the recorded model, claude-haiku-4-5" in other
+    )

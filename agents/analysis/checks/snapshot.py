@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile, zip_longest
 from typing import Any
@@ -123,16 +123,21 @@ def _opens_prompt(message: Turn) -> bool:
 
 def _abridged(messages: Sequence[Turn], check: Check) -> list[Any]:
     """With a line such as `history 0 to 8` for each run of messages that only repeats the check's history."""
-    alone = (turn if "role" in turn else Conversation().add([turn]).messages[0] for turn in check.history)
-    places: dict[str, list[int]] = {}
-    for index, turn in enumerate(alone):
-        places.setdefault(jsontext.canonical(_message(turn, check.ignore)), []).append(index)
-    for indexes in places.values():
-        indexes.reverse()
+
+    def likeness(turn: Turn) -> Hashable:
+        """A program makes its history anew, with other dates and ids. An agent file is handed the check's."""
+        if check.command:
+            return jsontext.canonical(_message(turn, check.ignore))
+        return turn["role"], text_of(turn), jsontext.encode(turn.get("toolCalls"))
+
+    places: dict[Hashable, list[int]] = {}
+    for index, turn in reversed(list(enumerate(check.history))):
+        alone = turn if "role" in turn else Conversation().add([turn]).messages[0]
+        places.setdefault(likeness(alone), []).append(index)
     lines: list[Any] = []
-    for message in (_message(turn, check.ignore) for turn in messages):
-        if not (unused := places.get(jsontext.canonical(message))):
-            lines.append(message)
+    for message in messages:
+        if not (unused := places.get(likeness(message))):
+            lines.append(_message(message, check.ignore))
         elif lines and isinstance(lines[-1], range) and lines[-1].stop == unused[-1]:
             lines[-1] = range(lines[-1].start, unused.pop() + 1)
         else:

@@ -17,7 +17,11 @@ from agents.errors import Refused
 Place = tuple[str | int, ...]
 
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,4000})(\.[0-9]+)?([eE][-+]?[0-9]+)?\Z")
-_WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
+_WORDS = {
+    spelled: value
+    for word, value in {"": None, "~": None, "null": None, "true": True, "false": False}.items()
+    for spelled in (word, word.title(), word.upper())
+}
 
 
 class BadFile(Refused):
@@ -122,8 +126,8 @@ def _scalar(event: Any) -> Any:
     text = event.value
     if event.style:
         return text
-    if text in (text.lower(), text.upper(), text.title()) and text.lower() in _WORDS:
-        return _WORDS[text.lower()]
+    if text in _WORDS:
+        return _WORDS[text]
     return jsontext.loads(text) if _NUMBER.match(text) else text
 
 
