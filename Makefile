@@ -3,7 +3,7 @@ BIN := .venv/bin
 # uv installs in seconds; pip does the same job where uv is absent.
 INSTALL := $(if $(shell command -v uv),uv pip install --quiet --python $(BIN)/python,$(BIN)/python -m pip install --quiet)
 
-.PHONY: test-model test-postgres test-install setup demo test test-mcp lint bench bench-peers browser
+.PHONY: test-examples test-model test-postgres test-install setup demo test test-mcp lint bench bench-peers browser
 
 setup: .venv/installed
 
@@ -25,6 +25,10 @@ test: browser
 # The same suite, on a throwaway PostgreSQL server. TESTS=tests/store runs a part of it.
 test-postgres: browser
 	$(BIN)/python -m tests.support.postgres $(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile $(TESTS)
+
+# Records, stops, answers and replays each program in examples/, in an environment of its own.
+test-examples: setup
+	$(BIN)/pytest -q tests/examples/check_*.py
 
 test-install: setup
 	$(BIN)/python -m tests.install

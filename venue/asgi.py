@@ -1,6 +1,7 @@
 """The ASGI entry: Django, with a lifespan and a limit on request bodies."""
 
 import io
+import logging
 import os
 from collections.abc import Awaitable, Callable
 from typing import Any
@@ -26,6 +27,11 @@ from agents.runtime import lifecycle  # noqa: E402
 from agents.runtime.recording import recorder  # noqa: E402
 from agents.store import faults  # noqa: E402
 from venue import guard  # noqa: E402
+
+# Codex tries a WebSocket on every run and is told 426. uvicorn's advice to install one would mislead.
+logging.getLogger("uvicorn.error").addFilter(
+    lambda record: not str(record.msg).startswith(("Unsupported upgrade", "No supported WebSocket"))
+)
 
 Receive = Callable[[], Awaitable[Any]]
 Send = Callable[[Any], Awaitable[None]]

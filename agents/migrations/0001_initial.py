@@ -330,7 +330,7 @@ class Migration(migrations.Migration):
                 ("replay", agents.models.fields.JsonText(null=True)),
                 ("calls", models.IntegerField(default=0)),
                 ("unrecorded", models.IntegerField(default=0)),
-                ("problem", models.TextField(null=True)),
+                ("problem", agents.models.fields.Label(null=True)),
                 (
                     "agent",
                     models.ForeignKey(
@@ -534,7 +534,7 @@ class Migration(migrations.Migration):
                         to="agents.session",
                     ),
                 ),
-                ("name", models.TextField(null=True)),
+                ("name", agents.models.fields.Label(null=True)),
                 ("whole", models.BigIntegerField(db_index=True)),
                 ("first", models.BigIntegerField(db_index=True)),
                 ("last", models.BigIntegerField(db_index=True)),

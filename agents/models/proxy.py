@@ -2,7 +2,7 @@ from django.db import models
 
 from agents.harness.world import now_ms
 from agents.models.agents import Agent
-from agents.models.fields import JsonText, new_id
+from agents.models.fields import JsonText, Label, new_id
 from agents.models.sessions import Session
 
 
@@ -18,7 +18,7 @@ class ProxyKey(models.Model):
     replay = JsonText(null=True)  # See agents.runtime.recording.replay.
     calls = models.IntegerField(default=0)  # Since a breakpoint on the nth call was set.
     unrecorded = models.IntegerField(default=0)
-    problem = models.TextField(null=True)  # Why the last of those was not recorded.
+    problem = Label(null=True)  # Why the last of those was not recorded.
 
 
 class Track(models.Model):
@@ -26,7 +26,7 @@ class Track(models.Model):
 
     session = models.OneToOneField(Session, models.CASCADE, primary_key=True, related_name="track")
     key = models.ForeignKey(ProxyKey, models.CASCADE, related_name="tracks")
-    name = models.TextField(null=True)  # From the header that names a session.
+    name = Label(null=True)  # From the header that names a session.
     # Hashes of all its turns, its first and its last reply, each with the agent and the name.
     whole = models.BigIntegerField(db_index=True)
     first = models.BigIntegerField(db_index=True)

@@ -83,6 +83,8 @@ class Exchange:
             self._refuse("this call's session was deleted while it was held")
         elif outcome.get("assistant"):
             self._write(outcome["assistant"], outcome["source"])
+        elif held.on == "response" and not held.response:
+            self._write(held.detail["assistant"], replies.REPLAYED)
         elif held.on == "response":
             self.answer, self.original = self.answer if self.ended else stops.held_answer(held), None
         else:
@@ -96,7 +98,11 @@ class Exchange:
         return self.client.kept_alive(self.call.codec, headers, at_once) if streaming else nullcontext()
 
     def _write(self, reply: Turn, source: str) -> None:
-        self.answer, self.source = replies.written(self.call.codec, reply, self.call.reading.fields), source
+        reading = self.call.reading
+        self.answer, self.source = (
+            replies.written(self.call.codec, reply, reading.fields, reading.setup),
+            source,
+        )
 
     def _refuse(self, message: str) -> None:
         self.answer = replies.refusal(self.call.codec, 400, message)

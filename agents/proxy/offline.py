@@ -110,7 +110,7 @@ class _Player:
         asked.append(Asked(codec.name, body, setup, turns))
         if len(asked) > len(self.script):
             return None
-        answer = replies.written(codec, self.script[len(asked) - 1], request)
+        answer = replies.written(codec, self.script[len(asked) - 1], request, setup)
         reply = replies.read(codec, answer)
         self.responses[str(kept(reply[-1], "response").get("id"))] = [*turns, *reply]
         return answer

@@ -6,7 +6,6 @@ from typing import Any
 from django.db import transaction
 from django.db.models import F
 
-from agents import jsontext
 from agents.models import Agent
 from agents.models.proxy import ProxyKey
 from agents.store import events
@@ -35,7 +34,7 @@ def agent_for(key: str) -> Agent | None:
 def note_unrecorded(key: ProxyKey, problem: str) -> None:
     with transaction.atomic():
         row = ProxyKey.objects.filter(pk=key.pk)
-        row.update(unrecorded=F("unrecorded") + 1, problem=jsontext.printable(problem)[:500])
+        row.update(unrecorded=F("unrecorded") + 1, problem=problem[:500])
         events.publish(owner_topic(key.agent.owner_id))
 
 

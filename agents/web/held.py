@@ -8,10 +8,13 @@ from django.http import HttpRequest, HttpResponse
 
 from agents import demo, jsontext
 from agents.analysis.recording.marks import mark
+from agents.analysis.recording.requests import messages_key
+from agents.analysis.recording.tools import callable_tools
 from agents.api.http import caller_of
 from agents.demo import recording
 from agents.errors import Forbidden, NotFound, Refused
 from agents.formats.wire import CODECS
+from agents.formats.wire.fields import as_list
 from agents.harness import reply as replies
 from agents.harness.turns import Turn
 from agents.harness.world import now_ms
@@ -95,7 +98,9 @@ def _panel(session: Session, call: Held | None) -> Context:
     if call is None or (request := sent.request_by_id(session, call.sent)) is None:
         return context
     body = jsontext.loads(request.body)
-    tools = CODECS[request.format].read_tools(body.get("tools") or body.get("functions"))
+    codec = CODECS[request.format]
+    opening = {messages_key(codec): as_list(body.get(messages_key(codec)))[:1]}
+    tools = callable_tools(codec.read_request(body | opening)[0].tools)
     reply, recorded = call.detail.get("assistant"), call.detail.get("recorded")
     return (
         context
@@ -128,21 +133,22 @@ async def release(request: HttpRequest, session: Session, call: str) -> HttpResp
 
 
 def _with_reply(session: Session, call_id: str, written: dict[str, Any]) -> dict[str, Any]:
-    """A reply that was left as it came is still the model's, thinking and all."""
+    """A reply that was left as it came is still the model's."""
     if not any(written.values()):
         raise Refused("Write some text or add a call first.", field="content")
     if "content" in written:
         written["content"] = written["content"].replace("\r\n", "\n")
-    call = _in_session(session, call_id)
-    offered: Turn = call.detail.get("assistant", {}) if call and call.id == call_id else {}
-    if (
-        not call
-        or not offered
-        or offered.get("isError")
-        or mark(replies.read_reply(written)) != mark(offered)
-    ):
+    call = held.waiting().filter(session=session, id=call_id).first() if call_id.isalnum() else None
+    offered: Turn = call.detail.get("assistant", {}) if call else {}
+    if not call or not offered or offered.get("isError"):
         return {"assistant": written}
-    return {"assistant": offered} if call.on == "request" else {}
+    if mark(replies.read_reply(written)) == mark(offered):
+        return {"assistant": offered} if call.on == "request" else {}
+    # A provider wants its thinking and signatures back with the calls that followed them.
+    before = {(made["id"], made["name"]): made for made in offered.get("toolCalls", ())}
+    calls = [before.get((made["id"], made["name"]), {}) | made for made in written.get("toolCalls", ())]
+    thinking = [part for part in offered.get("parts", ()) if part["type"] == "thinking"]
+    return {"assistant": written | {"toolCalls": calls, "parts": thinking or None}}
 
 
 def _has_demo(request: HttpRequest) -> bool:

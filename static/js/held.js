@@ -13,3 +13,6 @@ each("[data-waited]", (element) => {
   tell(element);
 });
 setInterval(() => $$("[data-waited]").forEach(tell), 1000);
+
+// In a narrow window the inspector is below the transcript.
+each("[data-held]", (heading) => requestAnimationFrame(() => heading.closest("#inspector").scrollIntoView({ block: "nearest" })));

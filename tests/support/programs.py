@@ -1,13 +1,16 @@
 """A program's side of the proxy: the official SDKs, and plain HTTP where the bytes matter."""
 
 import secrets
+import subprocess
+from contextlib import contextmanager
 
 import httpx2
 
 from tests.support.provider import KEY
-from tests.support.server import wait_for
+from tests.support.server import VENUE, wait_for
 
 FORMATS = ("openai-chat", "openai-responses", "anthropic")
+_MANY = httpx2.Limits(max_connections=None)
 
 
 def user(text):
@@ -29,7 +32,9 @@ class Program:
         self.venue, self.name = venue, name or f"p{secrets.token_hex(4)}"
         self.env = venue.run("proxy/connect", agentId=self.name)["env"]
         self.chat_url = self.env["OPENAI_BASE_URL"] + "/chat/completions"
-        self.http = httpx2.Client(headers={"Authorization": f"Bearer {KEY}"}, verify=False, timeout=30)
+        self.http = httpx2.Client(
+            headers={"Authorization": f"Bearer {KEY}"}, verify=False, timeout=30, limits=_MANY
+        )
 
     def post(self, messages, timeout=30, **more):
         return self.http.post(
@@ -100,7 +105,7 @@ class Program:
         return self.venue.run("proxy/held", agentId=self.name)["held"]
 
     def held(self):
-        (call,) = wait_for(self.holding)
+        (call,) = wait_for(self.holding, 90)
         return call
 
     def release(self, **how):
@@ -110,3 +115,23 @@ class Program:
 def _final(api, kind, asked):
     with api.stream(**asked) as stream:
         return getattr(stream, f"get_final_{kind}")()
+
+
+@contextmanager
+def recording(program, env, *arguments):
+    """`venue record` on the program's agent, with a shell that has `env`."""
+    venue = program.venue
+    shell = {key: value for key, value in venue.env.items() if not key.startswith(("OPENAI", "ANTHROPIC"))}
+    command = [VENUE, "record", "--agent", program.name, *arguments]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, env=shell | env, cwd=venue.home, **pipes) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+
+
+def finished(process):
+    """Its status, output and messages."""
+    output, messages = process.communicate(timeout=120)
+    return process.returncode, output, messages

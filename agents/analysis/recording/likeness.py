@@ -10,6 +10,7 @@ from typing import Any
 from agents import jsontext
 from agents.analysis.alignment import words
 from agents.analysis.recording.marks import mark, number
+from agents.analysis.recording.tools import callable_tools
 from agents.formats.transcript import Setup
 from agents.harness.turns import Turn, read_arguments, text_of
 
@@ -55,7 +56,7 @@ def _is_time(key: str, value: Any) -> bool:
 
 @dataclass(frozen=True)
 class Difference:
-    part: str  # "system", "tools", "settings" or "message N", counting from 1.
+    part: str  # "system", "tool NAME", "settings" or "message N", counting from 1.
     recorded: str
     sent: str
 
@@ -77,7 +78,9 @@ def differences(
     for part, write in (("system", _system), ("tools", _tools), ("settings", _settings)):
         was, now = getattr(recorded[0], part), getattr(sent[0], part)
         if was is not None and was != now and part not in ignore:
-            yield from _compared(part, write(was, ignore), write(now, ignore))
+            before, after = write(was, ignore), write(now, ignore)
+            for name in before | after:
+                yield from _compared(name, before.get(name, ""), after.get(name, ""))
     pairs = () if "messages" in ignore else zip_longest(recorded[1], sent[1])
     for position, (was, now) in enumerate(pairs, 1):
         if was is None or now is None or (was != now and mark(was) != mark(now)):
@@ -106,14 +109,19 @@ def _text(value: Any, ignore: Collection[str]) -> str:
     )
 
 
-def _system(system: str | None, ignore: Collection[str]) -> str:
-    return _text(system or "", ignore)
+def _system(system: str | None, ignore: Collection[str]) -> dict[str, str]:
+    return {"system": _text(system or "", ignore)}
 
 
-def _tools(tools: Any, ignore: Collection[str]) -> str:
-    return _text(
-        {t["name"]: {k: t.get(k) for k in ("description", "parameters")} for t in tools or ()}, ignore
-    )
+def _tools(tools: Any, ignore: Collection[str]) -> dict[str, str]:
+    described = {
+        tool["name"]: [tool.get("description"), tool.get("parameters")] for tool in callable_tools(tools)
+    }
+    return {
+        f"tool {name}": "\n".join(_text(each or "", ignore) for each in (name, *parts))
+        for name, parts in described.items()
+        if name not in ignore
+    }
 
 
 def own_settings(settings: Any) -> dict[str, Any]:
@@ -124,8 +132,8 @@ def own_settings(settings: Any) -> dict[str, Any]:
     return {key: value for key, value in flat.items() if key not in _BOOKKEEPING}
 
 
-def _settings(settings: Any, ignore: Collection[str]) -> str:
-    return _text(own_settings(settings), ignore)
+def _settings(settings: Any, ignore: Collection[str]) -> dict[str, str]:
+    return {"settings": _text(own_settings(settings), ignore)}
 
 
 def _turn(turn: Turn | None, ignore: Collection[str]) -> str:

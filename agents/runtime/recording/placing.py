@@ -13,7 +13,7 @@ from agents.harness.world import now_ms
 from agents.models import Session
 from agents.models.proxy import ProxyKey, Track
 from agents.runtime.recording import attempts
-from agents.store import deltas, forks, notes, sessions, tracks
+from agents.store import deltas, forks, notes, sessions, tally, tracks
 from agents.store.history import History, history_of
 
 ALTERED = "altered"  # A note: from here on, the program sent some earlier turns in another form.
@@ -85,7 +85,8 @@ def store(place: Place, key: ProxyKey, name: str | None, reading: Reading, reply
     """Bring the session up to the request and its reply. The caller then saves the track."""
     track, shared = place.track, place.shared
     if track is None:
-        track = Track(session=sessions.create(key.agent, title=name, program="proxy"), name=name)
+        title = f"Replay: {name or tally.opening(reading.turns) or ''}" if key.replay else name
+        track = Track(session=sessions.create(key.agent, title=title, program="proxy"), name=name)
     elif place.branches:
         track = _branch(track, shared)
     elif track.failure:

@@ -106,10 +106,10 @@ def decide(replay: Replay, call: ModelCall) -> Verdict:
 
 
 def released(held: Held, reply: Turn | None) -> bool:
-    """Carry on from a stop. Returns whether the reply is the recorded one."""
+    """Carry on from a stop at a request. Returns whether the reply is the recorded one."""
     replay, recorded = load(held.key), held.detail.get("assistant")
-    as_recorded = bool(recorded) and (mark(reply) == mark(recorded) if reply else held.reason == TOOL)
-    if replay and held.reason != TOOL:
+    as_recorded = bool(reply and recorded and mark(reply) == mark(recorded))
+    if replay:
         replay.live = reply is None
         if "step" in held.detail:
             session, following = held.detail["step"]
@@ -158,13 +158,13 @@ def _answer(replay: Replay, call: ModelCall, session: Session, index: int) -> Ve
     reply, following = _reply(session, index)
     if index >= _limit(replay, session):
         return Verdict(reply, UNTIL, _where(session, index))
+    replay.answered += replay.following.get(str(session.pk)) != following
     replay.following[str(session.pk)], replay.last = following, [call.digest, session.pk, index]
-    replay.answered += 1
     _save(call.key, replay)
     names = dict.fromkeys(made["name"] for made in reply.get("toolCalls", ()))
     if unallowed := [name for name in names if name not in replay.allow]:
         return Verdict(reply, TOOL, {"tools": unallowed} | _where(session, index))
-    return Verdict(reply)
+    return Verdict(reply, None, _where(session, index))
 
 
 def _differences(

@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from agents import jsontext
+from agents.analysis.recording.tools import addressed
 from agents.errors import Refused
+from agents.formats.transcript import Setup
 from agents.formats.wire import Codec
 from agents.formats.wire.events import error_text
 from agents.formats.wire.fields import keep
@@ -72,9 +74,9 @@ def _json_or_text(body: bytes) -> Any:
         return body.decode(errors="replace")
 
 
-def written(codec: Codec, reply: Turn, request: dict[str, Any]) -> Answer:
+def written(codec: Codec, reply: Turn, request: dict[str, Any], setup: Setup) -> Answer:
     """A response in the client's format, streamed if it asked."""
-    body = codec.write_response(reply, str(request.get("model", "")))
+    body = codec.write_response(addressed(reply, setup.tools, codec.name), str(request.get("model", "")))
     if codec.name == "openai-responses":
         body["id"] = MADE_UP + secrets.token_hex(12)
     if request.get("stream"):

@@ -12,7 +12,7 @@ from agents.formats.wire import CODECS
 from agents.formats.wire.writing import new_id
 from agents.harness.reply import read_reply
 from agents.harness.turns import Turn, is_failure, read_arguments, text_of
-from agents.models.proxy import Held
+from agents.models.proxy import Breakpoint, Held
 from agents.runtime.recording import recorder, replay, replies
 from agents.runtime.recording.recorder import ModelCall
 from agents.runtime.recording.replies import Answer
@@ -34,22 +34,36 @@ def on_arrival(call: ModelCall, retry: bool) -> Arrival:
     with tracks.exclusive(call.key):
         if earlier := held.join(call.key, call.digest):
             return Arrival(earlier)
+        point = _breakpoint_for(call, retry)
+        asked = reading.turns_from(reading.marks.answered)
         replaying = replay.load(call.key) if call.key.replay else None
         if replaying and not replaying.live:
             verdict = replay.decide(replaying, call)
-            if verdict.stop is None:
-                return Arrival(reply=verdict.reply)
-            on = "response" if verdict.stop == replay.TOOL else "request"
-            return Arrival(_hold(call, on, verdict.stop, verdict.detail | {"assistant": verdict.reply}))
-        point = held.breakpoint_of(call.key.agent)
-        if point is None or (
-            "nth" in point.when and (retry or held.count_call(call.key) != point.when["nth"])
-        ):
-            return Arrival()
-        if point.on == "response":
+            reason, reply = verdict.stop, verdict.reply
+            if (
+                reply
+                and not reason
+                and point
+                and _meets(point.when, asked if point.on == "request" else [reply])
+            ):
+                reason = held.BREAKPOINT
+            if reason is None:
+                return Arrival(reply=reply)
+            # Only a request that is let go reaches the model. A held response goes on as recorded.
+            on = "response" if reason in (replay.TOOL, held.BREAKPOINT) else "request"
+            return Arrival(_hold(call, on, reason, verdict.detail | {"assistant": reply}))
+        if point and point.on == "response":
             return Arrival(watch=point.when)
-        newest = reading.turns_from(reading.marks.answered)
-        return Arrival(_hold(call, "request", held.BREAKPOINT, {}) if _meets(point.when, newest) else None)
+        return Arrival(
+            _hold(call, "request", held.BREAKPOINT, {}) if point and _meets(point.when, asked) else None
+        )
+
+
+def _breakpoint_for(call: ModelCall, retry: bool) -> Breakpoint | None:
+    point = held.breakpoint_of(call.key.agent)
+    if point and "nth" in point.when and (retry or held.count_call(call.key) != point.when["nth"]):
+        return None
+    return point
 
 
 def on_response(call: ModelCall, answer: Answer) -> Held | None:
@@ -67,10 +81,9 @@ def on_response(call: ModelCall, answer: Answer) -> Held | None:
         return _hold(call, "response", held.BREAKPOINT, {"assistant": reply}, response)
 
 
-def held_answer(call: Held) -> Answer | None:
+def held_answer(call: Held) -> Answer:
     """The provider's answer that the call holds back."""
-    kept = call.response
-    return kept and Answer(**kept | {"body": base64.b64decode(kept["body"])})
+    return Answer(**call.response | {"body": base64.b64decode(call.response["body"])})
 
 
 def _meets(when: dict[str, Any], turns: list[Turn]) -> bool:
@@ -114,7 +127,7 @@ def release(call: Held, assistant: Any, request: dict[str, Any] | None) -> None:
     reply = None if assistant is None else _with_call_ids(assistant)
     with transaction.atomic():
         outcome: dict[str, Any] = {"assistant": reply, "request": request, "source": replies.WRITTEN}
-        if call.reason != held.BREAKPOINT and replay.released(call, reply):
+        if call.on == "request" and call.reason != held.BREAKPOINT and replay.released(call, reply):
             outcome |= {"assistant": call.detail["assistant"], "source": replies.REPLAYED}
         if not held.release(call, outcome):
             raise Conflict("That call has already been released", field="id")

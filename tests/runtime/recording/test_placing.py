@@ -6,6 +6,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from agents.analysis.recording.marks import Marks
+from agents.formats.transcript import Setup
 from agents.formats.wire import CODECS
 from agents.harness.conversation import Conversation
 from agents.harness.turns import text_of
@@ -31,7 +32,7 @@ class Run:
         answer = reply
         if not isinstance(reply, replies.Answer):
             answer = replies.written(
-                call.codec, {"role": "assistant", "content": reply, "tokens": {"input": 1}}, {}
+                call.codec, {"role": "assistant", "content": reply, "tokens": {"input": 1}}, {}, Setup()
             )
         recorder.record(call, answer, call.started, None, None)
         return json.loads(answer.body or "{}").get("id")

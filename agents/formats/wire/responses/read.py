@@ -14,12 +14,15 @@ from agents.harness.turns import Part, Tokens, ToolCall, ToolDefinition, Turn
 
 def read_request(body: Any) -> tuple[Setup, list[Turn]]:
     body = reading.require_object(body, "A request")
-    turns = read_messages(as_list(body.get("input")))
+    items, tools = as_list(body.get("input")), as_list(body.get("tools"))
+    if items and as_object(items[0]).get("type") == "additional_tools":  # As Codex sends them.
+        items, tools = items[1:], [*tools, *as_list(items[0].get("tools"))]
+    turns = read_messages(items)
     system = as_string(body.get("instructions")) or None
     # These two stand for earlier turns, so a request rebuilt from all the turns must not repeat them.
     history = ("previous_response_id", "conversation")
     settings = reading.read_settings(body, FORMAT, "input", "instructions", *history)
-    return reading.with_setup(turns, system, read_tools(body.get("tools")), settings)
+    return reading.with_setup(turns, system, read_tools(tools), settings)
 
 
 def read_messages(items: list[Any]) -> list[Turn]:
