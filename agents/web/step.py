@@ -29,6 +29,7 @@ async def draw(place: Place) -> dict[str, Any]:
     """`job` reopens a step, `after` chains one to it, and `at` starts one at that turn."""
     start = await db(_start, place)
     given = start["given"]
+    prior = given.get("prior") or []
     stage = await set_stage(
         place.agent, place.session, given.get("at"), given.get("config"), with_turns=False
     )
@@ -43,7 +44,9 @@ async def draw(place: Place) -> dict[str, Any]:
         "profile": profile,
         "model": model_of(place.agent, place.session, profile),
         "recorded": profile.config.flavour is RECORDED,
-        "prior": rows_of(given.get("prior", ())[-12:], room=BRIEF),
+        "prior": rows_of(prior[-12:], room=BRIEF),
+        # Where no one is waiting for a reply, a message comes first.
+        "opening": prior[-1]["role"] == "assistant" if prior else not place.session,
     }
 
 

@@ -84,10 +84,9 @@ document.addEventListener("input", ({ target }) => {
 
 on("click", "[data-add-call]", (button) => {
   const composer = button.closest(".composer");
-  const name = part(addCall(composer, {}), "name");
+  const card = addCall(composer, { name: button.dataset.addCall });
   changed(composer);
-  name.focus();
-  if (composer.tools.size && navigator.userActivation.isActive) name.showPicker?.();
+  ($(".arguments :is(textarea, select)", card) ?? part(card, "name")).focus();
 });
 
 on("click", "[data-part=remove]", (button) => {

@@ -14,12 +14,12 @@ function entry(index, tone, text, failed) {
 
 function entriesOf(row) {
   const [{ index }, tone] = [row.dataset, row.classList[1]];
-  const said = tone === "record" ? null : $(":scope > .prose, :scope > .fold > summary > span", row);
+  const said = tone === "record" ? null : $(":scope > .prose, :scope > .fold:not(.thought) span", row);
   const calls = $$(".call", row).map((call) => {
     const text = `${$("code", call).textContent} ${$(".telling", call).textContent}`;
     return entry(call.dataset.index ?? index, "tool", text, call.matches(".failed"));
   });
-  const text = ($(":scope > .prose", row) && said ? $(":scope > .prose", row) : (said ?? $(".role", row))).textContent;
+  const text = (said ?? $(".role", row)).textContent;
   return said || !calls.length ? [entry(index, tone, text), ...calls] : calls;
 }
 

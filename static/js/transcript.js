@@ -1,6 +1,6 @@
 // The transcript holds a bounded stretch of the session, and moves it as the user scrolls or jumps.
 
-import { $, $$, make, on, param, plainClick, remember, toast } from "./page.js";
+import { $, $$, each, make, on, param, plainClick, remember, toast } from "./page.js";
 import { drawOutline, markOutline } from "./outline.js";
 
 const MOST_ROWS = 150;
@@ -47,7 +47,16 @@ function steady(anchor, change) {
 function settle() {
   htmx.process(list);
   drawOutline(list);
-  $("#newest").hidden = end() >= size && below() < MARGIN;
+  markStepping();
+  offerNewest();
+}
+
+const offerNewest = () => ($("#newest").hidden = end() >= size && below() < MARGIN);
+
+/** A line above the turn that the composer's reply would take the place of. */
+function markStepping() {
+  $(".stepping", list)?.classList.remove("stepping");
+  document.getElementById(`turn-${$("#step-form [name=at]")?.value}`)?.classList.add("stepping");
 }
 
 async function loadEarlier() {
@@ -75,7 +84,7 @@ async function loadLater() {
 const atArchive = () => list.firstElementChild?.matches(".record");
 
 function fill() {
-  $("#newest").hidden = end() >= size && below() < MARGIN;
+  offerNewest();
   const wanted = () =>
     (scroller.scrollTop < MARGIN && first() > 0 && !atArchive() && loadEarlier) ||
     (below() < MARGIN && end() < size && loadLater);
@@ -133,7 +142,7 @@ async function move(step) {
   const rows = [...list.children];
   const row = chosen()?.closest(".turn");
   const { top, bottom } = scroller.getBoundingClientRect();
-  const inView = rows.filter((each) => each.getBoundingClientRect().bottom > top && each.getBoundingClientRect().top < bottom);
+  const inView = rows.filter((one) => one.getBoundingClientRect().bottom > top && one.getBoundingClientRect().top < bottom);
   if (!row) return inView.length && goTo(inView.at(step > 0 ? 0 : -1).dataset.index, "nearest");
   if (step < 0 && !row.previousElementSibling && first() > 0) await loadEarlier();
   const index = step > 0 ? row.dataset.end : row.previousElementSibling?.dataset.index;
@@ -173,7 +182,9 @@ on("click", "a[data-turn]", (link, event) => {
   if (!plainClick(event)) return;
   event.preventDefault();
   link.closest("dialog")?.close();
-  inTurn(() => goTo(link.dataset.turn));
+  // A link that also opens a panel leaves the focus to that panel.
+  if (link.dataset.panel && list.contains(link)) choose(link.closest(".turn"));
+  else inTurn(() => goTo(link.dataset.turn));
 });
 on("submit", "#go", (form, event) => {
   event.preventDefault();
@@ -217,6 +228,7 @@ document.addEventListener("text", ({ detail }) =>
 );
 
 scroller.addEventListener("scroll", fill, { passive: true });
+each("#step-form", markStepping);
 drawOutline(list);
 const opened = param("turn") ?? $("#step-form [name=at]")?.value;
 if (opened && document.getElementById(`turn-${opened}`)) goTo(opened);

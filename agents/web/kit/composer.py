@@ -1,5 +1,6 @@
 """The form in which a reply is written: templates/composer/reply.html, filled and read."""
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -7,6 +8,7 @@ from agents.errors import Refused
 from agents.harness.profile import Tool
 from agents.harness.turns import ToolDefinition, Turn, text_of
 from agents.web.kit.fields import Fields, editable, json_value, text_or_json
+from agents.web.kit.rows import one_line
 
 _CALL_KEYS = ("id", "name", "arguments", "source", "result")
 _HINT = 160
@@ -77,7 +79,7 @@ def _described(tool: Tool | ToolDefinition) -> dict[str, Any]:
     properties, required = schema.get("properties"), schema.get("required")
     return {
         "name": definition["name"],
-        "hint": (definition.get("description") or "").removeprefix(_prefix(tool)).strip()[:_HINT],
+        "hint": about(definition.get("description")),
         "runs": ("live" if tool.operation else tool.source) if isinstance(tool, Tool) else "",
         "inferred": definition.get("inferred", False),
         "fields": [
@@ -91,8 +93,9 @@ def _described(tool: Tool | ToolDefinition) -> dict[str, Any]:
     }
 
 
-def _prefix(tool: Tool | ToolDefinition) -> str:
-    return f"Operation: {tool.operation}" if isinstance(tool, Tool) else ""
+def about(description: str | None) -> str:
+    """The start of a tool's description, past the line that names its operation."""
+    return one_line(re.sub(r"\AOperation: \S+", "", description or ""), _HINT)
 
 
 def _field(name: str, shape: dict[str, Any], required: bool) -> dict[str, Any]:

@@ -18,7 +18,7 @@ request = urllib.request.Request(
     data=json.dumps(payload).encode(),
     headers={{"Content-Type": "application/json"{token}}},
 )
-print(json.load(urllib.request.urlopen(request)))"""
+print(json.dumps(json.load(urllib.request.urlopen(request)), indent=2))"""
 
 _JAVASCRIPT = """fetch({url}, {{
   method: "POST",

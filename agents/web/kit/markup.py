@@ -71,7 +71,10 @@ def _parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
     options = {"html": False, "breaks": True, "highlight": lambda code, name, _: coloured(code, name)}
-    parser = MarkdownIt("commonmark", options).enable(["table", "strikethrough"]).disable("image")
+    # These would hide some of what was said: link definitions vanish, and <a:b> passes for a link.
+    hiding = ["image", "reference", "autolink", "entity"]
+    parser = MarkdownIt("commonmark", options).enable(["table", "strikethrough"]).disable(hiding)
+    parser.validateLink = lambda url: url.startswith(("http://", "https://"))  # type: ignore[method-assign]
 
     def link(renderer: Any, tokens: Any, index: int, *rest: Any) -> Any:
         tokens[index].attrs |= {"rel": "noreferrer nofollow", "target": "_blank"}

@@ -31,9 +31,13 @@ class Shown:
     room: int = markup.ROOM
 
     @cached_property
-    def value(self) -> markup.Value:
+    def content(self) -> Any:
         content = result_of(self.turn)
-        return markup.Value(text_or_json(content) if isinstance(content, str) else content, self.room)
+        return text_or_json(content) if isinstance(content, str) else content
+
+    @cached_property
+    def value(self) -> markup.Value:
+        return markup.Value(self.content, self.room)
 
     @property
     def thoughts(self) -> list[str]:
@@ -126,10 +130,17 @@ class Row(Shown):
 
     @cached_property
     def body(self) -> SafeString:
-        if not isinstance(result_of(self.turn), str):
+        if self._structured:
             return self.value.html
-        text = self.text[: 3 * self.room]
-        return markup.Value(text, len(text)).html if self.tone == "system" else markup.markdown(text)
+        return self.verbatim if self.tone == "system" else markup.markdown(self.text[: 3 * self.room])
+
+    @property
+    def verbatim(self) -> SafeString:
+        return markup.Value(self.text, 3 * self.room).html
+
+    @property
+    def _structured(self) -> bool:
+        return not isinstance(self.content, str)
 
     @property
     def long(self) -> bool:
@@ -137,8 +148,7 @@ class Row(Shown):
 
     @property
     def cut(self) -> bool:
-        structured = not isinstance(result_of(self.turn), str)
-        over = self.value.cut if structured else len(self.text) > 3 * self.room
+        over = self.value.cut if self._structured else len(self.text) > 3 * self.room
         return self.role != "tool" and (self.clipped or over)
 
     @property

@@ -11,6 +11,7 @@ from django.utils.safestring import SafeString
 from agents import jsontext
 from agents.harness.world import now_ms
 from agents.web.kit import markup
+from agents.web.kit.composer import about
 from agents.web.kit.models import cost_of
 from agents.web.kit.routes import url_of
 from agents.web.kit.slots import FILLINGS
@@ -22,6 +23,7 @@ register.filter("markdown", markup.markdown)
 register.filter("pretty", jsontext.pretty)
 register.filter("json", jsontext.dumps)
 register.filter("cost", cost_of)
+register.filter("about", about)
 
 _AGES = ((86_400_000, "d"), (3_600_000, "h"), (60_000, "min"))
 
