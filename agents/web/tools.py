@@ -33,6 +33,27 @@ _SAMPLES: dict[str, Any] = {
 }
 
 
+# What an example takes besides, by its tool.
+_MORE: dict[str, dict[str, Any]] = {
+    "agent_update": {"config": {"temperature": 0.2}},
+    "session_compare": {"otherSessionId": "<otherSessionId>"},
+    "session_request": {"index": "<index>"},
+    "session_supply": {
+        "agentId": "<agentId>",
+        "sessionId": "<sessionId>",
+        "system": "You are a careful engineer.",
+    },
+    "session_test_summary": {"questions": ["Where is order 4502?"]},
+}
+# What the demo cannot give an example, by the start of its tool's name.
+_NEEDS = {
+    "agent_resume": "suspend the agent",
+    "langchain_": "set this provider's key and name one of its models",
+    "session_repair": "name a session in which session_lint finds a problem",
+    "test_error": "know that it always fails",
+}
+
+
 @route("tools/")
 def index(request: HttpRequest) -> HttpResponse:
     def family(op: Operation) -> int:
@@ -52,10 +73,12 @@ def index(request: HttpRequest) -> HttpResponse:
 def tool(request: HttpRequest, name: str) -> HttpResponse:
     if not (op := by_tool_name(name)):
         raise NotFound(f"There is no tool named {name[:100]}")
-    given, blanks = _example(op, caller_of(request).user)
+    given = _example(op, caller_of(request).user)
+    needs = [need for start, need in _NEEDS.items() if name.startswith(start)]
+    needs += [f"fill in {key}" for key, value in given.items() if value == f"<{key}>"]
     context = {
         "op": op,
-        "blanks": blanks,
+        "needs": needs,
         "route": op.path.startswith("v/ops/") and f"/api/v1/ops/{op.path.removeprefix('v/ops/')}",
         "sides": [(side, schema, _keys(schema)) for side, schema in _schemas(op)],
     }
@@ -66,8 +89,8 @@ def _schemas(op: Operation) -> list[tuple[str, dict[str, Any]]]:
     return [("Input", op.input_schema), ("Output", op.output_schema)]
 
 
-def _example(op: Operation, user: str) -> tuple[dict[str, Any], list[str]]:
-    """An input, and the keys in it that the reader has to fill in. None is filled in to delete something."""
+def _example(op: Operation, user: str) -> dict[str, Any]:
+    """An input that works on the demo. Nothing is filled in for an operation that deletes."""
     known = dict(_SAMPLES)
     if "delete" not in op.path and (tip := next(iter(demo.tips(user)), None)):
         known |= {
@@ -77,8 +100,11 @@ def _example(op: Operation, user: str) -> tuple[dict[str, Any], list[str]]:
             "index": tip.at,
         }
     missing = [key for key in op.input_schema.get("required", ()) if key not in (op.example or {})]
-    given = {key: known.get(key, f"<{key}>") for key in missing} | (op.example or {})
-    return given, [key for key in missing if key not in known]
+    return (
+        {key: known.get(key, f"<{key}>") for key in missing}
+        | (op.example or {})
+        | _MORE.get(op.tool_name, {})
+    )
 
 
 def _keys(schema: dict[str, Any]) -> list[dict[str, Any]]:

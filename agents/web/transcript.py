@@ -19,6 +19,7 @@ from agents.web.kit.routes import SESSION, route, show, url_of
 from agents.web.kit.rows import BRIEF, WHOLE, Row, Shown, group, is_image
 
 WINDOW = 40
+_KEPT = 12
 TURN = SESSION + "turns/<int:index>/"
 
 
@@ -115,6 +116,11 @@ def _no_turn(index: int) -> NotFound:
 
 
 def _context(session: Session, rows: list[Row]) -> dict[str, Any]:
+    for row in rows:
+        row.archived = (row.index or 0) < session.context_start
+        if kept := row.turn.get("kept", [])[:_KEPT] if row.role == "record" else []:
+            previews = entries.previews(history_of(session).pick(kept), 0, len(kept))
+            row.kept = group(Shown(each.turn, index) for index, each in zip(kept, previews, strict=False))
     return {"agent": session.agent, "session": session, "base": url_of(session), "rows": rows}
 
 

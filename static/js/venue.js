@@ -1,6 +1,6 @@
 // What every page does: dialogs, menus, tabs, copying and keys.
 
-import { $, $$, each, on, remember, toast } from "./page.js";
+import { $, $$, each, make, on, remember, toast } from "./page.js";
 import "./requests.js";
 import "./drafts.js";
 import "./composer.js";
@@ -56,6 +56,11 @@ on("keydown", "[data-enter-sends]", (input, event) => {
   event.preventDefault();
   input.form.requestSubmit();
 });
+
+// An image's load error does not bubble.
+const damaged = (image) => image.replaceWith(make("p", { className: "hint" }, "An image whose data is damaged."));
+document.addEventListener("error", ({ target }) => target.matches?.(".attachment") && damaged(target), true);
+each("img.attachment", (image) => image.complete && image.currentSrc && !image.naturalWidth && damaged(image));
 
 function choose(tab) {
   const list = tab.parentElement;

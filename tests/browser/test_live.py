@@ -121,4 +121,5 @@ def test_an_agent_made_in_the_form_chats_live_fails_and_resumes(server, provider
     page.goto(server.url + "/agents/shop/?view=timeline")
     expect(page.locator(".waterfall")).to_contain_text("No such thing")
     page.goto(server.url + "/settings/")
-    expect(page.get_by_role("row", name="anthropic")).to_contain_text(f"reachable {provider.url}")
+    state = page.get_by_role("row", name="openai-chat")
+    expect(state).to_contain_text(f"reachable {provider.url}", timeout=60_000)  # An SDK is being imported.

@@ -9,7 +9,7 @@ from django.db.backends.utils import CursorWrapper
 from django.test import AsyncClient
 
 from agents import jsontext
-from agents.store import conversations, sessions, users
+from agents.store import conversations, leases, sessions, users
 from agents.web.kit.routes import url_of
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -44,6 +44,7 @@ def measured(monkeypatch):
 
     counting(CursorWrapper, "_execute", "queries")
     counting(jsontext, "loads", "reads")
+    monkeypatch.setattr(leases, "enlist", lambda: None)  # Its thread would outlive the test's database.
     headers = {"Authorization": f"Bearer {users.owner_token()}"}
 
     def request(url, form=None):

@@ -1,7 +1,7 @@
 import pytest
 
 from agents.store import erasure, sessions
-from agents.web.kit import markup, tags
+from agents.web.kit import markup, wording
 
 
 @pytest.mark.parametrize(
@@ -48,4 +48,4 @@ def test_a_tree_shows_large_integers_exactly():
     ("number", "words"), [(999, "999"), (12_400, "12.4k"), (999_800, "1M"), (None, "not measured")]
 )
 def test_counts_are_short(number, words):
-    assert tags.count(number) == words
+    assert wording.count(number) == words

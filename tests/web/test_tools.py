@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -38,14 +39,14 @@ def test_a_result_copied_as_code_runs_again_with_its_text_intact(demo, language)
 
 def test_the_command_example_runs_as_printed(demo):
     code = printed(demo.http.get("/tools/agent_query/").text)["Command"]
-    env = demo.env | {"PATH": os.path.dirname(VENUE) + os.pathsep + demo.env["PATH"]}  # noqa: PTH120
+    env = demo.env | {"PATH": f"{Path(VENUE).parent}{os.pathsep}{demo.env['PATH']}"}
     ran = subprocess.run(["bash", "-c", code], env=env, capture_output=True, text=True, check=True)
     assert "4417" in ran.stdout
 
 
 def test_every_tool_has_a_page_and_each_example_without_blanks_works_on_the_demo(demo):
     index, failed = demo.http.get("/tools/").text, {}
-    for op in OPERATIONS.values():
+    for op in sorted(OPERATIONS.values(), key=lambda op: op.tool_name == "agent_suspend"):
         assert f'href="/tools/{op.tool_name}/"' in index
         page = demo.http.get(f"/tools/{op.tool_name}/").text
         if "Before you run it" not in page:

@@ -10,13 +10,20 @@ from django.utils.safestring import SafeString
 from agents import jsontext
 from agents.harness.turns import Part, ToolCall, Turn, is_record, result_of, text_of
 from agents.outbound import prices
-from agents.web.kit import markup
+from agents.web.kit import markup, wording
 from agents.web.kit.fields import text_or_json
 
 BRIEF = 2_000  # Characters of each value in a transcript. Prose gets three times that.
 WHOLE = 400_000
 _IMAGES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 _LARGEST_INLINE_IMAGE = 200_000
+_BADGES = (
+    ("source", "written", ("warn", "written by hand")),
+    ("source", "replayed", ("", "replayed")),
+    ("finishReason", "length", ("warn", "cut off at the token limit")),
+    ("finishReason", "partial", ("warn", "partial")),
+    ("isError", True, ("bad", "error")),
+)
 # The arguments that say most about a call, in the order in which they are looked for.
 _TELLING = ("command", "cmd", "path", "file_path", "query", "pattern", "url", "description", "message")
 
@@ -80,7 +87,11 @@ class Line:
 
     @property
     def telling(self) -> str:
-        return telling(self.call["arguments"]) if self.call else ""
+        return telling(self.call["arguments"]) if self.call else self.reason
+
+    @property
+    def ms(self) -> str:
+        return wording.duration(self.result and self.result.turn.get("ms"))
 
     @cached_property
     def arguments(self) -> markup.Value | None:
@@ -107,6 +118,8 @@ class Row(Shown):
     lines: list[Line] = field(default_factory=list)
     count: int = 1  # How many turns it holds.
     number: int | None = None  # What the row is labelled with.
+    archived: bool = False
+    kept: list["Row"] = field(default_factory=list)  # Of a compaction: turns that stayed in the prompt.
 
     @property
     def end(self) -> int:
@@ -118,7 +131,34 @@ class Row(Shown):
 
     @property
     def tone(self) -> str:
-        return self.role if self.role in ("user", "assistant", "tool", "record") else "system"
+        spoken = self.role in ("user", "assistant", "tool", "record") and self.turn.get("source") != "harness"
+        return self.role if spoken else "system"
+
+    @property
+    def badges(self) -> list[tuple[str, str]]:
+        turn: Any = self.turn
+        found = (
+            [] if self.role == "tool" else [said for key, value, said in _BADGES if turn.get(key) == value]
+        )
+        if self.role == "user" and self.tone == "system":
+            found.append(("", "added by its harness"))
+        return [*found, ("warn", turn["added"])] if "added" in turn else found
+
+    @property
+    def facts(self) -> list[str]:
+        model, tokens = self.turn.get("model"), self.turn.get("tokens")
+        cost = prices.cost(model, tokens)
+        used = (
+            tokens
+            and f"{wording.count(tokens.get('input', 0))} in, {wording.count(tokens.get('output', 0))} out"
+        )
+        facts = (
+            model and model[:32],
+            wording.duration(self.turn.get("ms")),
+            used,
+            cost and wording.dollars(cost),
+        )
+        return [fact for fact in facts if isinstance(fact, str) and fact]
 
     @cached_property
     def text(self) -> str:
@@ -130,9 +170,7 @@ class Row(Shown):
 
     @cached_property
     def body(self) -> SafeString:
-        if self._structured:
-            return self.value.html
-        return self.verbatim if self.tone == "system" else markup.markdown(self.text[: 3 * self.room])
+        return self.value.html if self._structured else markup.markdown(self.text[: 3 * self.room])
 
     @property
     def verbatim(self) -> SafeString:
@@ -148,16 +186,12 @@ class Row(Shown):
 
     @property
     def cut(self) -> bool:
-        over = self.value.cut if self._structured else len(self.text) > 3 * self.room
+        over = len(self.text) > 3 * self.room or (self._structured and self.value.cut)
         return self.role != "tool" and (self.clipped or over)
 
     @property
     def waiting(self) -> bool:
         return any(line.result is None for line in self.lines)
-
-    @property
-    def cost(self) -> float | None:
-        return prices.cost(self.turn.get("model"), self.turn.get("tokens"))
 
 
 def rows_of(turns: Iterable[Turn], first: int | None = None, room: int = markup.ROOM) -> list[Row]:
