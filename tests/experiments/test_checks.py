@@ -258,3 +258,16 @@ def test_a_coding_agent_gets_a_long_check_in_pieces(lab):
         text, offset = text + piece["text"], piece.get("next")
     whole = lab.run("session/save-check", **given)
     assert text == whole["check"]["text"] and piece["verify"].endswith("--accept")
+
+
+def test_a_change_to_a_tool_servers_schema_fails_a_check(repo):
+    (repo.folder / "tools.py").write_text((Path(__file__).parents[2] / "examples/tools.py").read_text())
+    (repo.folder / "no-home").mkdir()
+    toml = f"[mcp.shop]\ncommand = {json.dumps(sys.executable)}\nargs = [{json.dumps(str(repo.folder / 'tools.py'))}]"
+    (repo.folder / "no-home/venue.toml").write_text(toml)
+    (repo.folder / "a.yaml").write_text("tools: [v/mcp/shop]")
+    (repo.folder / "shop.check.yaml").write_text("agent: a.yaml\nreply: Hello")
+    assert "add --allow-commands" in repo.results("--accept")["shop"]
+    assert repo.results("--accept", "--allow-commands") == {"shop": None}
+    repo.edit("tools.py", "count: int = 1", "count: float = 1")
+    assert "+        type: number" in repo.results("--allow-commands")["shop"]

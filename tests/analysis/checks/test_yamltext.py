@@ -39,6 +39,7 @@ def test_plain_words_and_dates_stay_text():
         (b"a: 1\nb: !!python/object:os.system ls", 2, "tags"),
         (b"a:\n\tb: 1", 2, "spaces, not tabs"),
         (b"a: 1\nb: caf\xe9", 2, "UTF-8"),
+        ("a:\xa01\nb: 2".encode(), 2, "no-break space"),
         (b"a: 1\nb: \x00 text", 2, "not valid YAML"),
         (b"a: 1\n---\nb: 2", 3, "second document"),
         (b"a: " + b"[" * 100_000, 1, "nest"),
