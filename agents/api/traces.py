@@ -29,7 +29,8 @@ async def receive(request: HttpRequest) -> HttpResponse:
         return HttpResponseNotAllowed(["POST"])
     is_protobuf = "protobuf" in (request.content_type or "")
     try:
-        await db(_accept, request, is_protobuf)
+        with traces.arriving():
+            await db(_accept, request, is_protobuf)
     except Refused as refusal:
         return error_response(refusal)
     # An export response with no field set means that every span was accepted.

@@ -18,7 +18,10 @@ class Origin(models.Model):
     facts = models.TextField(default="")  # A hash of all that the source said besides its entries.
     links = JsonText(null=True)  # By a subagent's session id: the index of its result.
     spans = JsonText(default=list)  # The source's entries. The session's history may hold others too.
-    marks = models.BinaryField(default=b"")  # A hash of each entry, except those shared with a parent.
+    size = models.IntegerField(default=0)  # How many of them are not shared with a parent.
+    # A hash of each of those, and of any that an import has yet to write: rewriting this column with
+    # every batch would take time that grows with the square of a log.
+    marks = models.BinaryField(default=b"")
 
     class Meta:
         indexes = [

@@ -41,11 +41,11 @@ def logs_folder(program: str) -> Path:
 
 
 def newest_logs(program: str, count: int) -> list[Path]:
-    """That many sessions' logs, each followed by those of its subagents."""
+    """That many sessions' logs, each after those of its subagents."""
     logs = [path for path in files_in(logs_folder(program)) if path.suffix == ".jsonl"]
     mains = oldest_first(path for path in logs if "subagents" not in path.parts)[-count:]
     return [
-        path for main in mains for path in (main, *(p for p in logs if main.with_suffix("") in p.parents))
+        path for main in mains for path in (*(p for p in logs if main.with_suffix("") in p.parents), main)
     ]
 
 

@@ -4,9 +4,11 @@ import asyncio
 import logging
 import time
 from collections import defaultdict
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from operator import itemgetter
+
+from django.db.models.functions import Length
 
 from agents.errors import Refused
 from agents.formats.transcript import Transcript
@@ -25,9 +27,24 @@ logger = logging.getLogger(__name__)
 
 _UNNAMED = "unknown_service"  # As OpenTelemetry's SDKs call it.
 _MAX_SERVICES = 100
-_BATCH_SPANS = 500
+_BATCH_SPANS = 2500
+_BATCH_PACKED = 2_000_000  # Bytes.
 _TIDY_S = 30
-_LONGEST_REST_S = 2
+_LULL_S = 0.02
+_LONGEST_BURST_S = 1
+_BRISK_S = 0.5
+_LONGEST_REST_S = 5
+
+_arriving: set[object] = set()  # One for each request that is being received.
+
+
+@contextmanager
+def arriving() -> Iterator[None]:
+    _arriving.add(mark := object())
+    try:
+        yield
+    finally:
+        _arriving.remove(mark)
 
 
 def receive(spans: Sequence[Span], sender: str | Agent) -> None:
@@ -43,7 +60,11 @@ def receive(spans: Sequence[Span], sender: str | Agent) -> None:
 
 
 async def attend() -> None:
-    """Read deliveries until cancelled, and clear up after imports and servers that died."""
+    """Read deliveries until cancelled, and clear up after imports and servers that died.
+
+    A conversation is read whole each time, so this waits for a burst of spans to end, and rests after
+    a long reading.
+    """
     tidied = -float("inf")
     with events.listening(bundles.DELIVERED) as heard:
         while True:
@@ -57,12 +78,19 @@ async def attend() -> None:
                     await db(bundles.drop_fruitless)
             except Exception:
                 logger.exception("Could not read spans or clear up after an import; trying again later")
-            # A long conversation is read whole each time, so let its next spans gather meanwhile.
-            await asyncio.sleep(min((time.monotonic() - began) / 4, _LONGEST_REST_S))
+            await asyncio.sleep(min(time.monotonic() - began - _BRISK_S, _LONGEST_REST_S))
             with suppress(TimeoutError):
                 await asyncio.wait_for(heard.get(), _TIDY_S)
-            while not heard.empty():
-                heard.get_nowait()
+                await asyncio.wait_for(_lull(heard), _LONGEST_BURST_S)
+
+
+async def _lull(heard: events.Heard) -> None:
+    while True:
+        await asyncio.sleep(_LULL_S)
+        if heard.empty() and not _arriving:
+            return
+        while not heard.empty():
+            heard.get_nowait()
 
 
 def read_deliveries() -> bool:
@@ -81,11 +109,14 @@ def _read_batch(agent: Agent) -> None:
     from agents.formats.readers import otlp
 
     waiting, taken, spans = Delivery.objects.filter(agent=agent).order_by("pk"), [], []
-    for delivery in waiting.defer("spans")[:_BATCH_SPANS]:
-        if len(spans) < _BATCH_SPANS:
-            taken.append(delivery.pk)
-            for packed in waiting.filter(pk=delivery.pk).values_list("spans", flat=True):
-                spans += bundles.unpack(packed)
+    weight = 0
+    for delivery, size in waiting.values_list("pk", Length("spans"))[:_BATCH_SPANS]:
+        if len(spans) >= _BATCH_SPANS or weight >= _BATCH_PACKED:
+            break
+        taken.append(delivery)
+        weight += size
+        for packed in waiting.filter(pk=delivery).values_list("spans", flat=True):
+            spans += bundles.unpack(packed)
     tied = [(span, [f"trace {span['traceId']}", *(f"tie {t}" for t in otlp.ties_of(span))]) for span in spans]
     groups = bundles.gather(agent, tied)
     transcripts = [transcript for group in groups for transcript in _settle(agent, group)]

@@ -21,7 +21,9 @@ def dialog(request: HttpRequest, session: Session) -> HttpResponse:
 
 @route(SESSION + "masked/preview/", "POST")
 async def preview(request: HttpRequest, session: Session) -> HttpResponse:
-    export = await _masked(request, session)
+    chosen = request.POST.get("format", "")
+    # A web page has the same things replaced as Venue's format, which is far quicker to write.
+    export = await _masked(request, session, "venue" if chosen == "html" else chosen)
     export.file.close()
     context = {"replaced": export.replaced[:_LISTED], "total": len(export.replaced)}
     return show(request, "exporting/replaced.html", context)
@@ -30,10 +32,10 @@ async def preview(request: HttpRequest, session: Session) -> HttpResponse:
 @route(SESSION + "masked/", "POST")
 async def save(request: HttpRequest, session: Session) -> HttpResponseBase:
     """A POST, so that the strings to hide stay out of the browser's history."""
-    return download(await _masked(request, session))
+    return download(await _masked(request, session, request.POST.get("format", "")))
 
 
-async def _masked(request: HttpRequest, session: Session) -> exporting.Export:
+async def _masked(request: HttpRequest, session: Session, format_: str) -> exporting.Export:
     hidden = [line for line in request.POST.get("hide", "").splitlines() if line.strip()]
     mask = exporting.mask_for(True, hidden)
-    return await exporting.export(caller_of(request), session, request.POST.get("format", ""), mask)
+    return await exporting.export(caller_of(request), session, format_, mask)

@@ -27,7 +27,7 @@ FILLER = "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
         ('"to:\\nann.o\'neil+x@mail.example.org."', '"to:\\n[email-1]."'),
         ("?to=ann%40example.org&x=1", "?to=[email-1]&x=1"),
         ("连络ann@example.org和'bo@example.org'", "连络[email-1]和'[email-2]'"),
-        (FILLER * 8, "[encoded-1]"),
+        (FILLER * 8, "[encoded]"),
     ],
 )
 def test_a_secret_is_replaced(text, masked):
@@ -59,6 +59,10 @@ def test_a_chosen_string_never_changes_a_turns_shape():
         "content": "[masked-1] [masked-2]",
         "toolCalls": [{**call, "arguments": {"[masked-1]": "[masked-2]"}}],
     }
+
+
+def test_a_chosen_string_is_found_across_a_line_break():
+    assert Mask(["Ann Lee"]).text("Dear ann\n  lee,") == "Dear [masked-1],"
 
 
 def test_overlapping_secrets_go_together():

@@ -97,11 +97,20 @@ def test_masking_leaves_no_secret_in_any_format(venue, format_):
     assert "Write to [email-1]" in masked and "Done." in masked
 
 
+@pytest.mark.parametrize("format_", FORMATS[:2])
+def test_a_title_that_was_cut_inside_a_secret_shows_no_part_of_it(venue, format_):
+    ref = venue.load([user("word " * 21 + "orla.mckay@example.org")])
+    assert "orla" in venue.export(ref)["session"]["title"]
+    assert "orla" not in download(venue, ref, format=format_, mask=True).text
+
+
 def test_the_operation_and_the_command_say_what_was_replaced(venue):
     ref = venue.load(PRIVATE)
     replaced = venue.run("session/export", **ref, format="anthropic", mask=True)["replaced"]
-    assert {"placeholder": "[email-1]", "was": "orla@example.org", "count": 2} in [
-        row | {"count": min(row["count"], 2)} for row in replaced
+    assert [(row["placeholder"], row["was"]) for row in replaced] == [
+        ("[key-1]", "sk-pr…5jKl7"),
+        ("[email-1]", "orla@example.org"),
+        ("[attachment]", "images and files"),
     ]
     done = venue.cli("export", *ref.values(), "--mask")
     assert json.loads(done.stdout)["session"]["system"] == "Use [key-1]."

@@ -3,7 +3,6 @@
 Each distinct secret gets a placeholder of its own, so values that were equal still are.
 """
 
-import hashlib
 import json
 import re
 from collections import Counter
@@ -20,6 +19,8 @@ from agents.formats.writers import secrets
 _FIXED = frozenset(("role", "type", "format", "ts", "ms", "tokens", "turns", "created", "kept", "index"))
 _LISTS = frozenset(("toolCalls", "parts", "tools", "setups"))
 _SHOWN = 60
+# What cannot be read, and so could hold anything. Each kind has one placeholder for all.
+_BULK = {"attachment": "images and files", "encoded": "encoded or encrypted data"}
 
 
 class Replaced(TypedDict):
@@ -31,8 +32,9 @@ class Replaced(TypedDict):
 class Mask:
     def __init__(self, chosen: Iterable[str] = ()) -> None:
         spellings = {spelling for text in chosen if text.strip() for spelling in _spellings(text.strip())}
-        self._chosen = [re.compile(re.escape(text), re.IGNORECASE) for text in sorted(spellings)]
-        self._found: dict[bytes, Replaced] = {}
+        loose = (r"\s+".join(map(re.escape, text.split())) for text in sorted(spellings))
+        self._chosen = [re.compile(pattern, re.IGNORECASE) for pattern in loose]
+        self._found: dict[tuple[str, str], Replaced] = {}
         self._kinds: Counter[str] = Counter()
 
     @property
@@ -44,7 +46,7 @@ class Mask:
         if record.get("data") and record.get("type") in ("image", "file") and "role" not in record:
             return {
                 "type": "text",
-                "text": self._replace("attachment", record["data"], record.get("mediaType")),
+                "text": self._replace("attachment", record["data"]),
             }
         return {key: self._field(key, value) for key, value in record.items()}
 
@@ -62,7 +64,7 @@ class Mask:
 
     def text(self, text: str) -> str:
         if secrets.is_opaque(text):
-            return self._replace("encoded", text, "encoded data")
+            return self._replace("encoded", text)
         pieces, done = [], 0
         for start, end, kind in _merged(sorted(self._matches(text))):
             pieces += [text[done:start], self._replace(kind, text[start:end])]
@@ -90,22 +92,20 @@ class Mask:
         for pattern in self._chosen:
             yield from ((*match.span(), "masked") for match in pattern.finditer(text))
 
-    def _replace(self, kind: str, secret: str, description: str | None = None) -> str:
-        mark = hashlib.sha256(secret.encode(errors="surrogatepass")).digest()  # Attachments are large.
+    def _replace(self, kind: str, secret: str) -> str:
+        mark = (kind, "") if kind in _BULK else ("", secret)
         if mark not in self._found:
             self._kinds[kind] += 1
-            was = _describe(kind, secret, description)
-            self._found[mark] = {"placeholder": f"[{kind}-{self._kinds[kind]}]", "was": was, "count": 0}
+            placeholder = f"[{kind}]" if kind in _BULK else f"[{kind}-{self._kinds[kind]}]"
+            self._found[mark] = {"placeholder": placeholder, "was": _describe(kind, secret), "count": 0}
         self._found[mark]["count"] += 1
         return self._found[mark]["placeholder"]
 
 
-def _describe(kind: str, secret: str, description: str | None) -> str:
-    if kind in ("attachment", "encoded"):
-        return jsontext.printable(f"{(description or 'a file')[:_SHOWN]}, {len(secret):,} characters")
+def _describe(kind: str, secret: str) -> str:
     ends = min(len(secret) // 5, 6)
     shown = f"{secret[:ends]}…{secret[len(secret) - ends :]}" if kind == "key" else secret[:_SHOWN]
-    return jsontext.printable(shown)
+    return _BULK.get(kind) or jsontext.printable(shown)
 
 
 def _spellings(text: str) -> set[str]:

@@ -5,6 +5,7 @@ from typing import Any
 
 from agents import jsontext
 from agents.errors import NotFound
+from agents.formats import titles
 from agents.formats.writers.masking import Mask
 from agents.harness.flavours import RECORDED
 from agents.models import Session
@@ -26,7 +27,9 @@ def about(session: Session, mask: Mask | None) -> tuple[dict[str, Any], dict[str
     if file_config and config == {"operation": RECORDED.path}:
         config = file_config  # The agent adds nothing of its own, so the file goes out as it came in.
     changes = [{"index": index, **setup} for index, setup in by_index.items()]
-    facts = {"title": session.title, "program": session.program, **opening, "setups": changes or None}
+    # A title that was cut short may end in part of a secret, which no pattern would find.
+    is_cut = session.title and (session.title.endswith("…") or len(session.title) >= titles.MAX_LENGTH - 1)
+    facts = {"title": None if mask and is_cut else session.title, "program": session.program, **opening, "setups": changes or None}
     facts = {key: value for key, value in facts.items() if value is not None}
     agent = {"agentId": session.agent.name, "config": config}
     if mask:

@@ -28,8 +28,7 @@ _BODY = "<!-- turns -->"
 
 def page(session: Session, mask: Mask | None) -> Iterator[bytes]:
     agent, facts = about(session, mask)
-    # `opening` is cut short, so a secret in it could be too short to recognise.
-    title = facts.get("title") or (None if mask else session.opening) or "Session"
+    title = facts.get("title") or (None if mask else session.opening) or f"A session of {agent['agentId']}"
     changes = {change["index"]: change for change in facts.get("setups", ())}
     opening = {"system": agent["config"].get("systemPrompt"), **facts}
     context = {"title": title, "agent": agent["agentId"], "session": session, "is_masked": bool(mask)}
@@ -82,9 +81,10 @@ def _shown(index: int, turn: Turn) -> dict[str, Any]:
 
 def _part(part: Part) -> dict[str, Any]:
     is_picture = part.get("mediaType") in _PICTURES and part.get("data")
+    unknown = _plain(part.get("raw")) if part["type"] == "unknown" else "(not readable)"
     return {
         "type": part["type"],
-        "text": part.get("text") or part.get("url") or part.get("mediaType") or "(not readable)",
+        "text": part.get("text") or part.get("url") or part.get("mediaType") or unknown,
         "picture": f"data:{part['mediaType']};base64,{part['data']}" if is_picture else None,
     }
 

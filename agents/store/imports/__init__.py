@@ -18,7 +18,7 @@ from agents.store import erasure
 from agents.store.imports import creating, matching
 from agents.store.imports.growing import Overtaken, grow
 from agents.store.imports.matching import Claim, Known
-from agents.store.imports.spool import BATCH_BYTES, BATCH_ENTRIES, Spool, spooled
+from agents.store.imports.spool import BATCH_BYTES, BATCH_ENTRIES, MARK, Spool, spooled
 
 _BATCH_SESSIONS = 250
 _ABANDONED_MS = 120_000
@@ -129,6 +129,6 @@ class Storing:
 
 def _known(origins: QuerySet[Origin]) -> dict[str, list[Known]]:
     by_key = defaultdict(list)
-    for key, session, family, marks in origins.values_list("key", "session", "family", "marks"):
-        by_key[key].append(Known(session, family, bytes(marks)))
+    for key, session, family, size, marks in origins.values_list("key", "session", "family", "size", "marks"):
+        by_key[key].append(Known(session, family, bytes(marks[: size * MARK])))
     return by_key

@@ -23,7 +23,7 @@ def whole(planned: Sequence[tuple[Claim, str]], spool: Spool) -> list[Session]:
         notes += facts.describe(claim, session, origin, place=lambda index: index)
         entries = [entry for batch in spool.entries(claim.arrival) for entry in batch]
         drafts.append((session, linked(claim, entries, 0)))
-        origin.marks = claim.marks
+        origin.marks, origin.size = claim.marks, len(entries)
         origins.append(origin)
     with giving_way(), transaction.atomic():
         sessions.create_many(drafts)

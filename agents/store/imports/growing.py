@@ -47,7 +47,7 @@ def linked(claim: Claim, entries: list[Turn], start: int) -> list[Turn]:
 
 def grow(claim: Claim, spool: Spool, origin: Origin, revises: bool) -> Iterator[int]:
     """Yields the number of entries in each batch that it has written."""
-    session, stored = origin.session, bytes(origin.marks)
+    session, stored = origin.session, bytes(origin.marks[: origin.size * MARK])
     if len(stored) > len(claim.marks) and stored.startswith(claim.marks) and not (revises or session.hidden):
         return  # An older copy of the source.
     if origin.facts == facts.fingerprint(claim) and stored == claim.marks and origin.key == claim.key:
@@ -104,9 +104,10 @@ def _writing(claim: Claim, origin: Origin) -> Iterator[None]:
             raise Overtaken
         yield
         if origin.spans is not spans:
-            own = len(History.of(origin.spans)) - claim.arrival.shared
-            origin.marks, origin.facts = claim.marks[: own * MARK], ""
-            origin.save(update_fields=["spans", "marks", "facts"])
+            changed = ["spans", "size", "facts"] + ["marks"] * (origin.marks is not claim.marks)
+            origin.size = len(History.of(origin.spans)) - claim.arrival.shared
+            origin.marks, origin.facts = claim.marks, ""
+            origin.save(update_fields=changed)
 
 
 def _append(claim: Claim, origin: Origin, entries: list[Turn]) -> None:
