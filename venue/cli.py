@@ -1,6 +1,7 @@
 """The `venue` command."""
 
 import io
+import gc
 import os
 import sys
 from importlib import metadata
@@ -39,6 +40,10 @@ def _run(words: list[str]) -> None:
     import django
     from django.core.management import execute_from_command_line, get_commands
 
+    # Reading a log makes millions of objects and few cycles: the default spends a sixth of it collecting.
+    gc.set_threshold(20_000)
+    # A request waits this long for a thread that is busy importing, at every row that it reads.
+    sys.setswitchinterval(0.0005)
     django.setup()
     own = sorted(name for name, app in get_commands().items() if app == "agents")
     if words in ([], ["help"], ["--help"], ["-h"]):

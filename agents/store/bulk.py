@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
+from itertools import islice
 from typing import Any, TypeVar
 
 from django.db import connection
@@ -11,6 +12,8 @@ from agents import jsontext
 from agents.models.fields import JsonText, Label
 
 M = TypeVar("M", bound=Model)
+
+_VARIABLES = 999  # The most that every SQLite takes in one statement.
 
 
 def select(model: type[M], where: str, *given: Any) -> list[M]:
@@ -47,12 +50,19 @@ def insert(rows: Sequence[Model], or_skip: bool = False) -> None:
     """Rows of one table. Keys that the database chooses are not read back. `or_skip` those already there."""
     if rows:
         fields = [f for f in rows[0]._meta.concrete_fields if not (f.primary_key and rows[0].pk is None)]
-        columns, values = ", ".join(map(_column, fields)), ", ".join(["%s"] * len(fields))
-        _run(
-            f"INSERT INTO {{}} ({columns}) VALUES ({values}){' ON CONFLICT DO NOTHING' * or_skip}",
-            rows,
-            fields,
-        )
+        target = f"{rows[0]._meta.db_table} ({', '.join(map(_column, fields))})"
+        insert_values(target, _prepared(rows, fields), " ON CONFLICT DO NOTHING" * or_skip)
+
+
+def insert_values(target: str, rows: Iterable[Sequence[Any]], ending: str = "") -> None:
+    """`target` is a table and its columns. Many rows go in one statement, because Python lets other threads
+    run at each statement, and waiting for its turn again would keep the database locked."""
+    width, rest = target.count(",") + 1, iter(rows)
+    one = f"({', '.join(['%s'] * width)})"
+    with connection.cursor() as cursor:
+        while batch := list(islice(rest, _VARIABLES // width)):
+            given = [value for row in batch for value in row]
+            cursor.execute(f"INSERT INTO {target} VALUES {', '.join([one] * len(batch))}{ending}", given)
 
 
 def update(rows: Sequence[Model], names: Sequence[str]) -> None:
@@ -60,7 +70,9 @@ def update(rows: Sequence[Model], names: Sequence[str]) -> None:
         meta = rows[0]._meta
         fields = [field for field in meta.concrete_fields if field.name in names]
         changes = ", ".join(f"{_column(field)} = %s" for field in fields)
-        _run(f"UPDATE {{}} SET {changes} WHERE {_column(meta.pk)} = %s", rows, [*fields, meta.pk])
+        query = f"UPDATE {meta.db_table} SET {changes} WHERE {_column(meta.pk)} = %s"
+        with connection.cursor() as cursor:
+            cursor.executemany(query, _prepared(rows, [*fields, meta.pk]))
 
 
 def lock(row: Model, *, may_delete: bool = False) -> bool:
@@ -92,10 +104,9 @@ def _column(field: "Field[Any, Any]") -> str:
     return f'"{field.column}"'
 
 
-def _run(sql: str, rows: Sequence[Model], fields: Sequence["Field[Any, Any]"]) -> None:
+def _prepared(rows: Sequence[Model], fields: Sequence["Field[Any, Any]"]) -> list[tuple[Any, ...]]:
     columns: list[Iterable[Any]] = []
     for field in fields:
         values = [row.__dict__[field.attname] for row in rows]
         columns.append(map(field.get_prep_value, values) if isinstance(field, JsonText | Label) else values)
-    with connection.cursor() as cursor:
-        cursor.executemany(sql.format(rows[0]._meta.db_table), list(zip(*columns, strict=True)))
+    return list(zip(*columns, strict=True))

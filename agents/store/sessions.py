@@ -59,9 +59,13 @@ def create_many(drafts: Sequence[tuple[Session, Sequence[Turn]]]) -> None:
             row.id += first
     bulk.update(made, ["spans"])
     bulk.insert([row for own in rows for row in own])
-    for session, entries in drafts:
-        _announce(session, _numbered(entries, session.pk * LOG_SIZE, 0))
-    changed.send(made[-1])  # Whoever watches the agent's list needs only one nudge.
+    stored: dict[int, Turn] = {}
+    for (session, entries), own in zip(drafts, rows, strict=True):
+        tally.close_blocks(own)
+        stored |= _numbered(entries, session.pk * LOG_SIZE, 0)
+    # Once for all: the index and whoever watches the list need only know the agent.
+    wrote.send(made[-1], entries=stored)
+    changed.send(made[-1])
 
 
 @contextmanager
@@ -121,7 +125,8 @@ def _write(session: Session, entries: Sequence[Turn], turns_before: int) -> tupl
     rows = [row_for(entry_id, entry) for entry_id, entry in stored.items()]
     bulk.insert(rows)
     session.written += len(rows)
-    _announce(session, stored)
+    tally.close_blocks(rows)
+    wrote.send(session, entries=stored)
     return History.of([(first, first + len(rows))]), rows
 
 
@@ -131,12 +136,6 @@ def _numbered(entries: Sequence[Turn], first: int, turns_before: int) -> dict[in
         stored[entry_id] = {**entry, "turns": turns_before} if is_record(entry) else entry
         turns_before += not is_record(entry)
     return stored
-
-
-def _announce(session: Session, stored: dict[int, Turn]) -> None:
-    end = session.pk * LOG_SIZE + session.written
-    tally.close_blocks(end - len(stored), end)
-    wrote.send(session, entries=stored)
 
 
 def _save(session: Session) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 from agents import jsontext
 from agents.harness.turns import Turn, sum_tokens, text_of
-from agents.models import Session
+from agents.models import Entry, Session
 from agents.models.tallies import Tally
 from agents.store import bulk
 from agents.store.history import History, history_of
@@ -40,10 +40,15 @@ def kinds(history: History) -> str:
     return "".join(tally.kinds for tally in _tallies(history))
 
 
-def close_blocks(first: int, end: int) -> None:
-    """Count the blocks that were filled by writing the entries with those ids."""
-    if starts := range(first - first % BLOCK, end - BLOCK + 1, BLOCK):
-        Tally.objects.bulk_create(_read(start, start + BLOCK) for start in starts)
+def close_blocks(rows: Sequence[Entry]) -> None:
+    """Count the blocks that were filled by writing these entries, whose ids run on from each other."""
+    first = rows[0].id if rows else 0
+    facts = [(row.kind, row.failed, row.usage) for row in rows]
+    blocks = [
+        _read(start, start + BLOCK) if start < first else _tally(facts[start - first :][:BLOCK], start)
+        for start in range(first - first % BLOCK, first + len(rows) - BLOCK + 1, BLOCK)
+    ]
+    bulk.insert(blocks)
 
 
 def forget(first: int, end: int) -> None:

@@ -32,7 +32,11 @@ def test_each_of_many_dropped_files_gets_its_outcome(venue, visit, audit):
     opening = f"<b>{secrets.token_hex(4)}</b>"
     page = visit(venue)
     page.wait_for_load_state()
-    files = [["a.json", json.dumps(chat(opening))], ["cut.json", '{"messages": ['], ["b.jsonl", claude_code("x", "y").decode()]]
+    files = [
+        ["a.json", json.dumps(chat(opening))],
+        ["cut.json", '{"messages": ['],
+        ["b.jsonl", claude_code("x", "y").decode()],
+    ]
     page.evaluate(DROP, files)
     dialog = page.get_by_role("dialog")
     expect(dialog.get_by_role("status")).to_have_text("2 imported, 1 refused")
@@ -102,7 +106,9 @@ def test_a_missing_system_prompt_is_pasted_in(venue, visit, audit):
 
 def test_a_files_config_applies_only_once_the_owner_has_seen_it(venue, visit):
     config = {"systemPrompt": "Sell rope.", "tools": ["v/test/ops/echo"]}
-    ref = venue.load({"format": "venue", "agent": {"config": config}, "session": {"conversation": [user("hi")]}})
+    ref = venue.load(
+        {"format": "venue", "agent": {"config": config}, "session": {"conversation": [user("hi")]}}
+    )
     page = visit(venue, venue.page_url(ref))
     page.get_by_role("button", name="Review it").click()
     assert "v/test/ops/echo" in page.get_by_role("dialog").get_by_role("textbox").input_value()

@@ -99,9 +99,9 @@ def test_masking_leaves_no_secret_in_any_format(venue, format_):
 
 @pytest.mark.parametrize("format_", FORMATS[:2])
 def test_a_title_that_was_cut_inside_a_secret_shows_no_part_of_it(venue, format_):
-    ref = venue.load([user("word " * 21 + "orla.mckay@example.org")])
+    ref = venue.load([user("word " * 22 + "orla mckay wrote")])
     assert "orla" in venue.export(ref)["session"]["title"]
-    assert "orla" not in download(venue, ref, format=format_, mask=True).text
+    assert "orla" not in download(venue, ref, format=format_, hide="Orla McKay").text
 
 
 def test_the_operation_and_the_command_say_what_was_replaced(venue):

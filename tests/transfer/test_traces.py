@@ -84,7 +84,7 @@ def test_a_late_conversation_id_keeps_the_session_and_its_compaction(agent):
 
 
 def test_deleting_a_session_erases_its_spans(agent):
-    gone, kept = arrive("shop", *TALK, span(9, *"xy", trace=9))
+    gone, _ = arrive("shop", *TALK, span(9, *"xy", trace=9))
     erasure.delete_session(gone)
     (bundle,) = Bundle.objects.all()
     assert [each["spanId"] for each in bundles.unpack(bundle.spans)] == [f"{9:016x}"]
@@ -171,7 +171,8 @@ usage = {"prompt_tokens": 10, "completion_tokens": 3, "total_tokens": 13}
 
 def model(request):
     choice = {"index": 0, "message": replies.pop(0), "finish_reason": "stop"}
-    return httpx2.Response(200, json={"id": f"r{len(replies)}", "model": "m", "choices": [choice], "usage": usage})
+    body = {"id": f"r{len(replies)}", "model": "m", "choices": [choice], "usage": usage}
+    return httpx2.Response(200, json=body)
 
 client = openai.OpenAI(api_key="none", http_client=httpx2.Client(transport=httpx2.MockTransport(model)))
 messages = [{"role": "system", "content": "Know the sea."}, {"role": "user", "content": "Tide?"}]

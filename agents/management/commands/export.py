@@ -2,7 +2,6 @@ import asyncio
 import shutil
 import sys
 from argparse import ArgumentParser
-from contextlib import suppress
 from typing import Any
 
 from agents.management.base import VenueCommand
@@ -31,9 +30,9 @@ class Command(VenueCommand):
         session = exporting.find(OWNER, options["agent"], options["session"])
         mask = exporting.mask_for(options["mask"], options["hide"])
         export = asyncio.run(exporting.export(OWNER, session, options["format"], mask))
-        # A writer of its own, so that nothing is left to flush at exit once `head` has stopped reading.
-        with suppress(BrokenPipeError), export.file, open(sys.stdout.fileno(), "wb", closefd=False) as out:
-            shutil.copyfileobj(export.file, out)
+        with export.file as file:
+            shutil.copyfileobj(file, sys.stdout.buffer)
+        sys.stdout.flush()
         lines = [f"repaired: {repair['message']}" for repair in export.repairs]
         lines += [
             f"{r['placeholder']} replaced {r['was']} ({counted(r['count'], 'time')})" for r in export.replaced

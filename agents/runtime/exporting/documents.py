@@ -29,7 +29,12 @@ def about(session: Session, mask: Mask | None) -> tuple[dict[str, Any], dict[str
     changes = [{"index": index, **setup} for index, setup in by_index.items()]
     # A title that was cut short may end in part of a secret, which no pattern would find.
     is_cut = session.title and (session.title.endswith("…") or len(session.title) >= titles.MAX_LENGTH - 1)
-    facts = {"title": None if mask and is_cut else session.title, "program": session.program, **opening, "setups": changes or None}
+    facts = {
+        "title": None if mask and is_cut else session.title,
+        "program": session.program,
+        **opening,
+        "setups": changes or None,
+    }
     facts = {key: value for key, value in facts.items() if value is not None}
     agent = {"agentId": session.agent.name, "config": config}
     if mask:

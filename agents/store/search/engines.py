@@ -6,6 +6,8 @@ from typing import Any
 
 from django.db import connection, transaction
 
+from agents.store import bulk
+
 Rows = Iterable[tuple[int, str]]
 
 _RARE = 4000  # A short needle with fewer places than this is looked up. A commoner one is soon met.
@@ -14,10 +16,10 @@ _MERGED_PAGES = 256  # Of 4 KB, in one transaction.
 
 class Sqlite:
     def add(self, rows: Rows) -> None:
-        _run_many("INSERT INTO search (rowid, text) VALUES (%s, %s)", rows)
+        bulk.insert_values("search (rowid, text)", rows)
 
     def remove(self, rows: Rows) -> None:
-        _run_many("INSERT INTO search (search, rowid, text) VALUES ('delete', %s, %s)", rows)
+        bulk.insert_values("search (search, rowid, text)", (("delete", *row) for row in rows))
 
     def clear(self) -> None:
         _run("INSERT INTO search (search) VALUES ('delete-all')")
@@ -85,10 +87,3 @@ def _run(sql: str, *values: Any) -> list[int]:
     with connection.cursor() as cursor:
         cursor.execute(sql, values)
         return [row[0] for row in cursor.fetchall()] if cursor.description else []
-
-
-def _run_many(sql: str, rows: Rows) -> None:
-    rest = iter(rows)
-    while batch := list(islice(rest, 1000)):
-        with connection.cursor() as cursor:
-            cursor.executemany(sql, batch)
