@@ -509,6 +509,7 @@ class Migration(migrations.Migration):
                 ("facts", models.TextField(default="")),
                 ("links", agents.models.fields.JsonText(null=True)),
                 ("spans", agents.models.fields.JsonText(default=list)),
+                ("size", models.IntegerField(default=0)),
                 ("marks", models.BinaryField(default=b"")),
             ],
             options={
