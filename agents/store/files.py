@@ -47,6 +47,8 @@ def written_whole(target: Path) -> Iterator[Path]:
     """A failure halfway leaves nothing that could pass for the finished file."""
     with scratch(target.parent) as partial:
         yield partial
+        with closing(sqlite3.connect(partial)) as finished:
+            finished.execute("PRAGMA journal_mode=DELETE")  # In WAL mode, even a reader must write beside it.
         with partial.open("r+b") as file:
             os.fsync(file)
         partial.replace(target)

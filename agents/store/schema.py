@@ -1,5 +1,6 @@
 """Making the home folder and bringing its database up to date."""
 
+import os
 import pkgutil
 import sqlite3
 import sys
@@ -25,6 +26,9 @@ def prepare() -> None:
             files.live().touch(0o600)  # A home that was there before may be open to other users.
     except OSError as error:
         raise faults.explain(error) or faults.unwritable(error.strerror or "") from None
+    # SQLite would open a read-only file without complaint, and fail only at the first write.
+    if connection.vendor == "sqlite" and not os.access(files.live(), os.W_OK):
+        raise faults.unwritable("its database is read-only")
     with _alone() if connection.vendor == "sqlite" else postgres.alone():
         applied = applied_migrations()
         if pending := pending_migrations(applied):

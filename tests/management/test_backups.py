@@ -73,6 +73,7 @@ def test_a_backup_taken_under_writes_restores_whole(source, tmp_path):
     # Into SQLite, so that under `make test-postgres` this goes from one database to the other.
     env = environment(tmp_path / "home", VENUE_DATABASE_URL="")
     cli(env, "restore", str(backup), check=True)
+    assert backup.read_bytes()[18:20] == b"\1\1"  # Not in WAL mode, so it can be read from a read-only disk.
     assert rows(tmp_path / "home" / "venue.sqlite3") == rows(backup)
     with Server(tmp_path / "home", env={"VENUE_DATABASE_URL": ""}) as restored:
         check_whole(restored, source.fork, source.export(source.fork))
