@@ -13,7 +13,7 @@ from agents import config
 from agents.errors import Refused
 from agents.management.base import VenueCommand, allow_many_connections
 from agents.runtime.address import announce
-from agents.store import users
+from agents.store import leases, users
 
 
 class Command(VenueCommand):
@@ -44,6 +44,7 @@ class Command(VenueCommand):
         settings.VENUE_NO_AUTH = no_auth
         settings.VENUE_RUNS_CYCLES = not options["no_cycles"]
         allow_many_connections()
+        leases.enlist(takes_cycles=settings.VENUE_RUNS_CYCLES)  # The first write: a full disk shows here.
         announce(f"http://{name}:{port}")
 
         query = "" if no_auth else "?" + urlencode({"token": users.owner_token()})
@@ -55,6 +56,7 @@ class Command(VenueCommand):
             log_level="warning",
             access_log=False,
             ws="none",
+            lifespan="on",  # Or a failure at start would leave it serving with nothing to run its jobs.
             timeout_graceful_shutdown=2,
         )
         try:
