@@ -161,7 +161,9 @@ async def suspend(call: Call, args: SuspendInput) -> Changed:
 def resume(call: Call, args: ResumeInput) -> Changed:
     """Let a suspended agent run again, and clear the error that stopped it."""
     halting.resume(call.agent, wake=args.auto_wake)
-    return {**agent_ref(call.agent), "status": Agent.Status.SLEEPING.value}
+    resumed = _changed(call.agent)
+    resumed["status"] = Agent.Status.SLEEPING.value  # Even if it has woken since.
+    return resumed
 
 
 @operation("v/ops/agent/delete", "Delete an agent", WRITE, state="any")

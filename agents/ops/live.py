@@ -1,6 +1,6 @@
 """Giving an agent work: chats, messages and tasks. Each is stored before it is acknowledged."""
 
-from typing import Any, NotRequired
+from typing import Any, NotRequired, cast
 
 from pydantic import Field
 from typing_extensions import TypedDict
@@ -110,9 +110,8 @@ async def request(call: Call, args: RequestInput) -> TaskState:
     time, read the job whose id this returns."""
     job = await waiting.ended(call.job_id or "", args.timeout / 1000)
     if job.status in job.OPEN:
-        return {"id": job.jid, "status": job.status, **session_ref(call.agent, call.session)}
-    done: TaskState = waiting.output_of(job)
-    return done
+        return cast(TaskState, {"id": job.jid, "status": job.status, **session_ref(call.agent, call.session)})
+    return cast(TaskState, waiting.output_of(job))
 
 
 def _queue(call: Call, session_id: str | None, state: State, kind: str, **fields: Any) -> Session:

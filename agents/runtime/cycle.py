@@ -33,7 +33,7 @@ class LiveCycle:
     def __init__(self, cycle: Cycle, work: list[Work], *, resumed: bool) -> None:
         self.cycle, self.work, self.resumed = cycle, work, resumed
         self.task = next((item for item in work if item.kind == Work.Kind.TASK), None)
-        self.recorder = cycle.session and Recorder(cycle, cycle.session, self.task)
+        self.recorder = Recorder(cycle, cycle.session, self.task) if cycle.session else None
 
     async def run(self) -> Ending:
         if self.cycle.stop or self.recorder is None:

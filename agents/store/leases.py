@@ -21,8 +21,8 @@ from agents.harness.world import now_ms
 from agents.models.cycles import Process
 from agents.store.events import PROCESS
 
-LEASE_MS = 12_000
-_RENEW_S = 3
+LEASE_MS = 10_000
+_RENEW_S = 2
 
 logger = logging.getLogger(__name__)
 
