@@ -108,8 +108,8 @@ def read_deliveries() -> bool:
 def _read_batch(agent: Agent) -> None:
     from agents.formats.readers import otlp
 
-    waiting, taken, spans = Delivery.objects.filter(agent=agent).order_by("pk"), [], []
-    weight = 0
+    waiting, taken, weight = Delivery.objects.filter(agent=agent).order_by("pk"), [], 0
+    spans: list[Span] = []
     for delivery, size in waiting.values_list("pk", Length("spans"))[:_BATCH_SPANS]:
         if len(spans) >= _BATCH_SPANS or weight >= _BATCH_PACKED:
             break

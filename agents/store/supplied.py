@@ -27,7 +27,7 @@ def fill(session: Session, given: Given) -> list[str]:
     missing = {part: pair for part, pair in given.items() if part not in recorded}
     for part, (value, _) in missing.items():
         if part.startswith(_SETTING):
-            for index, settings in ({0: {}} | _settings(session)).items():
+            for index, settings in {0: {}, **_settings(session)}.items():
                 notes.put(session, "settings", {part.removeprefix(_SETTING): value} | settings, index)
         else:
             notes.put(session, part, value)

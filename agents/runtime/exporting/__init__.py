@@ -95,7 +95,7 @@ def _body(request: ModelRequest, format_: str, mask: Mask | None, repairs: list[
 
 
 def _saved(pieces: Iterable[bytes]) -> tuple[IO[bytes], int]:
-    file = SpooledTemporaryFile(_IN_MEMORY, dir=config.home())  # noqa: SIM115
+    file = SpooledTemporaryFile(_IN_MEMORY, dir=str(config.home()))  # noqa: SIM115
     size = sum(map(file.write, pieces))
     file.seek(0)
     return file, size

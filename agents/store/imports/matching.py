@@ -61,7 +61,7 @@ class Claim:
 
     @property
     def exported_id(self) -> str | None:
-        return match[1] if (match := _EXPORTED.fullmatch(self.arrival.head.key)) else None
+        return found[1] if (found := _EXPORTED.fullmatch(self.arrival.head.key)) else None
 
     @property
     def wanted_id(self) -> str:

@@ -26,7 +26,7 @@ _IN_MEMORY = 8_000_000
 _KEPT_WARNINGS = 50
 
 
-def mark(data: bytes) -> bytes:
+def mark(data: bytes | bytearray) -> bytes:
     return hashlib.blake2b(data, digest_size=MARK).digest()
 
 
@@ -152,7 +152,7 @@ class Spool:
 @contextmanager
 def spooled(stretches: Iterable[Transcript]) -> Iterator[Spool]:
     # In the home folder, because the system's temporary one is often held in memory.
-    with SpooledTemporaryFile(_IN_MEMORY, dir=config.home()) as file:
+    with SpooledTemporaryFile(_IN_MEMORY, dir=str(config.home())) as file:
         spool = Spool(file)
         for stretch in stretches:
             spool.add(stretch)
