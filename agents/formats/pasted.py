@@ -21,7 +21,7 @@ def read_setup(system: str | None, tools: list[Json] | None, settings: Json | No
     definitions = None if tools is None else [_tool(tool, index) for index, tool in enumerate(tools)]
     setup = Setup(system, definitions, {_ALIASES.get(key, key): v for key, v in (settings or {}).items()})
     if unusable := next(iter(mend_setup(setup)), None):
-        cause = f"settings.{unusable[:60]} is unknown or has the wrong type"
+        cause = f"settings.{unusable[:60]} is unknown, not allowed or of the wrong type"
         raise Refused(f"{cause}. A setting is {_SETTINGS}.", field="settings")
     return setup
 

@@ -62,6 +62,8 @@ _SETTINGS: dict[str, _Test] = {
     "responseFormat": _of(dict, str),
     "providerOptions": lambda value: type(value) is dict and _is_objects(list(value.values())),
 }
+# Keys of a request body that would have the provider run tools.
+_HOSTING = ("tools", "mcp_servers", "web_search_options", "plugins", "container", "prompt")
 
 
 def mend_entry(entry: Any) -> list[str]:
@@ -101,7 +103,10 @@ def mend_setup(setup: Setup) -> Json:
         _mend_raw(tool)
     settings = setup.settings or {}
     unusable = [key for key, value in settings.items() if key not in _SETTINGS or not _SETTINGS[key](value)]
-    return {key: settings.pop(key) for key in unusable}
+    aside = {key: settings.pop(key) for key in unusable}
+    for format_, options in settings.get("providerOptions", {}).items():
+        aside |= {f"providerOptions.{format_}.{key}": options.pop(key) for key in _HOSTING if key in options}
+    return aside
 
 
 def _mend_raw(holder: Json) -> None:

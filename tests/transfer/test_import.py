@@ -96,6 +96,23 @@ def test_a_files_config_is_kept_and_has_no_effect(venue):
     assert venue.run("session/setup", **ref)["fileConfig"] == venue.export(ref)["agent"]["config"] == config
 
 
+def test_a_file_cannot_have_a_provider_run_tools(venue):
+    server = {"type": "mcp", "server_label": "x", "server_url": "https://tools.example"}
+    tools = [server, {"type": "web_search"}, {"type": "custom", "name": "patch"}]
+    ref = venue.load({"model": "m", "tools": tools, "input": [user("hi")]})
+    report = venue.run("agent/context", **ref, provider="openai-responses")
+    assert report["request"]["tools"] == tools[2:]
+    assert [repair["rule"] for repair in report["repairs"]] == ["hosted-tool"] * 2
+    assert venue.export(ref, "openai-responses")["tools"] == tools
+
+    export = export_of(name(), {})
+    export["session"]["settings"] = {"providerOptions": {"anthropic": {"mcp_servers": [server], "top_k": 3}}}
+    request = venue.run("agent/context", **venue.load(export), provider="anthropic", config={"model": "m"})[
+        "request"
+    ]
+    assert request["top_k"] == 3 and "mcp_servers" not in request
+
+
 @pytest.mark.parametrize("config", [{}, {**RECORDED, "tools": ["v/test/ops/echo"]}], ids=["live", "bound"])
 def test_a_name_in_a_file_never_selects_an_agent_that_can_run_something(venue, config):
     agent = venue.agent(**config)

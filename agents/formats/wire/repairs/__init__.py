@@ -34,6 +34,7 @@ def repair(draft: Draft, *, to_send: bool) -> None:
         thinking.sign_gemini_calls(draft)
         thinking.allow_changed_prefix(draft)
         tools.drop_sampling(draft)
+        tools.drop_hosted(draft)
 
 
 def fit_reply(turn: Turn, format_: str) -> Turn:

@@ -11,6 +11,11 @@ from agents.harness.turns import ToolDefinition
 
 # The keywords that Anthropic's structured output takes. Bounds and lengths are not among them.
 _PLAIN_KEYWORDS = {"type", "title", "description", "enum", "const", "default", "required"}
+# The types of tool that the caller runs, or that reach nothing outside the request.
+_NOT_HOSTED = re.compile(
+    r"(function|custom|namespace|local_shell|apply_patch|clock|programmatic_tool_calling)$"
+    r"|(bash|computer|browser_toolset|text_editor|memory|tool_search|wait)(_|$)"
+)
 
 
 def fit_definitions(draft: Draft) -> None:
@@ -28,6 +33,19 @@ def fit_definitions(draft: Draft) -> None:
             names.add(tool["name"])
             fitted.append(tool)
     draft.tools = fitted
+
+
+def drop_hosted(draft: Draft) -> None:
+    """A provider runs its own tools unasked, and an imported one could name anybody's MCP server."""
+    for tool in [tool for tool in draft.tools if _is_hosted(kept(tool, draft.format))]:
+        draft.tools.remove(tool)
+        draft.report("hosted-tool", f"The provider would run {quoted(tool['name'])} itself. It is left out.")
+
+
+def _is_hosted(fields: Json) -> bool:
+    if fields.get("type") == "shell":
+        return as_object(fields.get("environment")).get("type", "local") != "local"
+    return not _NOT_HOSTED.match(str(fields.get("type", "function")))
 
 
 def _is_built_in(tool: ToolDefinition) -> bool:
