@@ -26,7 +26,7 @@ async def play(check: Check, folder: Path) -> tuple[Seen, Profile]:
         played = await asyncio.to_thread(
             offline.play, check.command, replies, cwd=folder, timeout_s=check.timeout
         )
-    except (OSError, Refused) as error:
+    except (OSError, ValueError, Refused) as error:
         raise Refused(f"the command cannot be run: {error}", field="command") from None
     answered = len(replies) - (check.reply is not None)  # The number of the request that the reply answers.
     calls = (check.reply or {}).get("toolCalls", [])

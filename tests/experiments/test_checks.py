@@ -263,7 +263,8 @@ def test_a_coding_agent_gets_a_long_check_in_pieces(lab):
 def test_a_change_to_a_tool_servers_schema_fails_a_check(repo):
     (repo.folder / "tools.py").write_text((Path(__file__).parents[2] / "examples/tools.py").read_text())
     (repo.folder / "no-home").mkdir()
-    toml = f"[mcp.shop]\ncommand = {json.dumps(sys.executable)}\nargs = [{json.dumps(str(repo.folder / 'tools.py'))}]"
+    command, args = json.dumps(sys.executable), json.dumps([str(repo.folder / "tools.py")])
+    toml = f"[mcp.shop]\ncommand = {command}\nargs = {args}"
     (repo.folder / "no-home/venue.toml").write_text(toml)
     (repo.folder / "a.yaml").write_text("tools: [v/mcp/shop]")
     (repo.folder / "shop.check.yaml").write_text("agent: a.yaml\nreply: Hello")

@@ -32,8 +32,8 @@ def read_agent(path: Path) -> tuple[str, AgentConfig]:
         return str(value.get("agentId", "agent")), read_config(config)
     except OSError as error:
         raise Refused(f"the agent file {path} cannot be read: {error.strerror}", field="agent") from None
-    except ValueError:
-        raise Refused(f"the agent file {path} is not UTF-8 text", field="agent") from None
+    except ValueError as error:  # Text that is not UTF-8, or a NUL in the path.
+        raise Refused(f"the agent file {path} cannot be read: {error}", field="agent") from None
     except Refused as refusal:
         line = refusal.line if isinstance(refusal, yamltext.BadFile) else None
         if document and refusal.field:
