@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from django.db.models import F
 from django.db.models.functions import Coalesce
 
 from agents import jsontext
@@ -61,6 +62,17 @@ def nearest_failure(history: History, last: bool = False) -> int | None:
         if found := failed.values_list("id", flat=True).first():
             return history.index_of(found)
     return None
+
+
+def failure_places(history: History, places: int) -> set[int]:
+    """Which of that many equal stretches of a history hold a failed entry."""
+    found, before = set(), 0
+    for first, end in history.spans:
+        failed = Entry.objects.filter(id__gte=first, id__lt=end, failed=True)
+        place = (F("id") - first + before) * places / len(history)
+        found |= set(failed.annotate(place=place).values_list("place", flat=True).distinct())
+        before += end - first
+    return found
 
 
 def kind_of(entry: Turn) -> str:

@@ -9,12 +9,21 @@ from agents.models import Agent, Session
 from agents.web.kit.models import model_label
 from agents.web.kit.paging import page_of
 from agents.web.kit.routes import route, show
-from agents.web.kit.slots import fill
+from agents.web.kit.slots import Context, fill
 
 _RECENT = 10
 _CREATE = """venue call v/ops/agent/create '{"agentId": "mine"}'"""
 
 fill("ways-in", "home/create.html", lambda page: {"command": _CREATE}, order=90)
+
+
+def _tip(page: Context) -> Context | None:
+    """The advice that led here stays in view while it is followed."""
+    tips = demo.tips(page["agent"].owner_id) if "tip" in page["request"].GET else []
+    return next(({"tip": tip} for tip in tips if tip.session == page["session"]), None)
+
+
+fill("session-notices", "home/tip.html", _tip, order=5)
 
 
 @route("")

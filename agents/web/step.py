@@ -9,9 +9,12 @@ from agents.harness.flavours import LLMAGENT, RECORDED
 from agents.harness.frame import open_frame
 from agents.harness.palette import CONTROLS, offered
 from agents.harness.profile import Tool
+from agents.harness.turns import Turn, result_of, text_of
 from agents.models import Agent, Job, Session
 from agents.runtime import execute
 from agents.runtime.stage import set_stage
+from agents.store.entries import signature
+from agents.store.history import history_of
 from agents.store.threads import db
 from agents.web import transcript
 from agents.web.kit import fields, steps
@@ -26,7 +29,8 @@ from agents.web.kit.slots import Place, panel
 
 @panel("step", "Step", "step/panel.html", order=10, needs_session=False)
 async def draw(place: Place) -> dict[str, Any]:
-    """`job` reopens a step, `after` chains one to it, and `at` starts one at that turn."""
+    """`job` reopens a step and `after` chains one to it. `at` starts one at that turn, and `typed` then
+    names a recorded result to change."""
     start = await db(_start, place)
     given = start["given"]
     prior = given.get("prior") or []
@@ -99,13 +103,32 @@ def _start(place: Place) -> dict[str, Any]:
         return {"given": job.input, "reply": reply, **chain, **_result(request, agent, session, job)}
     if job_id := place.query.get("after"):
         job = steps.step_job(request, agent, job_id)
-        return {"given": steps.following(job), "reply": None, "link": f"after-{job.jid}", "back": job}
-    at = fields.number(place.query, "at")
+        given = steps.following(job)
+        return {"given": given, "link": f"after-{job.jid}", "back": job, **_recorded_next(session, given)}
+    at, typed = (fields.number(place.query, name) for name in ("at", "typed"))
     if at is None or session is None or at >= session.size:
         return {"given": {}, "reply": None}
-    turn = transcript.turn_at(session, at)
-    copied = turn.get("role") == "assistant"
-    return {"given": {"at": at}, "reply": turn if copied else None, "copied": copied}
+    given = {"at": at}
+    if typed is not None:
+        result = transcript.turn_at(session, typed)
+        given["results"] = {result.get("id"): result_of(result)}
+    return {"given": given, **_recorded_next(session, given)}
+
+
+def _recorded_next(session: Session | None, given: dict[str, Any]) -> dict[str, Any]:
+    """The recorded reply at this point, for as long as the steps so far have gone as the recording did."""
+    if session is None or "at" not in given:
+        return {"reply": None}
+    stepped = given.get("prior", [])
+    recorded = list(history_of(session)[given["at"] : given["at"] + len(stepped) + 1].entries())
+    same = len(recorded) > len(stepped) and list(map(_said, recorded[:-1])) == list(map(_said, stepped))
+    if same and recorded[-1].get("role") == "assistant":
+        return {"reply": recorded[-1], "copied": given["at"] + len(stepped)}
+    return {"reply": None}
+
+
+def _said(turn: Turn) -> Any:
+    return turn.get("role"), text_of(turn), [signature(call) for call in turn.get("toolCalls", ())]
 
 
 def _result(request: HttpRequest, agent: Agent, session: Session | None, job: Job) -> dict[str, Any]:

@@ -32,6 +32,18 @@ def opening(session: Session, turn: int | None) -> dict[str, Any]:
     return _context(session, _whole_at_end(session, _whole_at_start(rows, turn), turn))
 
 
+def overview(session: Session) -> dict[str, Any]:
+    """Where a long session's failures and compactions lie, in hundredths of its length."""
+    if session.size <= WINDOW:
+        return {}
+    failures = entries.failure_places(history_of(session), 100) if session.failures else ()
+    records = {index * 100 // session.size for index in session.records}
+    return {
+        "map": [*(("warn", x) for x in sorted(records)), *(("bad", x) for x in sorted(failures))],
+        "mapped": True,
+    }
+
+
 @route(SESSION + "turns/")
 def window(request: HttpRequest, session: Session) -> HttpResponse:
     before, after = (fields.number(request.GET, name) for name in ("before", "from"))
@@ -56,12 +68,15 @@ def whole_row(request: HttpRequest, session: Session, index: int) -> HttpRespons
 
 @route(TURN + "actions/")
 def actions(request: HttpRequest, session: Session, index: int) -> HttpResponse:
-    preview = next(entries.previews(history_of(session), index, index + 1), None)
-    if preview is None:
+    rows = _read(session, index, index + 1)
+    if not rows:
         raise _no_turn(index)
-    return show(
-        request, "session/actions.html", _context(session, []) | {"index": index, "turn": preview.turn}
-    )
+    context = _context(session, []) | {"index": index, "turn": rows[0].turn, "following": index + 1}
+    if rows[0].role == "tool":
+        near = _read(session, max(index - WINDOW // 2, 0), index + WINDOW // 2)
+        row = next(row for row in near if index < row.end)
+        context |= {"asked": row.index if row.role == "assistant" else None, "following": row.end}
+    return show(request, "session/actions.html", context)
 
 
 @route(TURN + "raw/")

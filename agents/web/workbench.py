@@ -21,7 +21,11 @@ async def session_page(request: HttpRequest, agent: Agent, session: Session) -> 
     place = place_of(request, agent, session)
     context = await inspector(place)
     return await db(
-        lambda: show(request, "session/page.html", context | transcript.opening(session, place.turn))
+        lambda: show(
+            request,
+            "session/page.html",
+            context | transcript.opening(session, place.turn) | transcript.overview(session),
+        )
     )
 
 
@@ -36,7 +40,9 @@ async def panel_part(request: HttpRequest, agent: Agent, session: Session | None
 
 @route(SESSION + "facts/")
 def facts(request: HttpRequest, agent: Agent, session: Session) -> HttpResponse:
-    return show(request, "session/facts.html", {"agent": agent, "session": session})
+    return show(
+        request, "session/facts.html", {"agent": agent, "session": session} | transcript.overview(session)
+    )
 
 
 @route(SESSION + "rename/")

@@ -54,7 +54,8 @@ each(".panel .result[data-job]", (result) => {
   const { job } = result.dataset;
   const panel = result.closest(".panel");
   if (param("job") !== job && !panel.hidden) {
-    remember({ job, at: null, after: null, tab: null }, true);
+    remember({ job, at: null, after: null, typed: null }, true);
+    $(`[aria-controls="${CSS.escape(param("tab"))}"]`, result)?.click(); // The tab that was in use stays.
     const form = $("form[data-draft]", panel);
     if (form) form.dataset.draft = `${form.dataset.draft.split(" ", 2).join(" ")} ${job}`;
   }

@@ -1,6 +1,6 @@
 // The outline lists the turns that the transcript holds, so it is as bounded as that is.
 
-import { $, $$, make } from "./page.js";
+import { $, $$, each, make } from "./page.js";
 
 const outline = $("#outline");
 
@@ -33,14 +33,22 @@ export function drawOutline(list) {
 export function markOutline(list) {
   $("[aria-current]", outline)?.removeAttribute("aria-current");
   const index = Number($(".chosen", list)?.dataset.index);
-  const link = $$("a", outline).find((each) => each.dataset.turn >= index);
+  const link = $$("a", outline).find((one) => one.dataset.turn >= index);
   link?.setAttribute("aria-current", "true");
 }
 
-/** The outline keeps pace with the transcript. */
+/** The outline and the map keep pace with the transcript. */
 function follow() {
-  if (outline.matches(":hover")) return;
   const { scrollTop, scrollHeight, clientHeight } = $("#scroller");
+  const { firstElementChild: first, lastElementChild: last, dataset } = $("#scroller > .turns");
+  if (first && $("#map")) {
+    const [start, length] = [first.dataset.index, last.dataset.end - first.dataset.index].map((n) => (100 * n) / dataset.size);
+    const width = Math.max((length * clientHeight) / scrollHeight, 2);
+    $("#map .here").setAttribute("x", Math.min(start + (length * scrollTop) / scrollHeight, 100 - width));
+    $("#map .here").setAttribute("width", width);
+  }
+  if (outline.matches(":hover")) return;
   outline.scrollTop = (scrollTop / (scrollHeight - clientHeight || 1)) * (outline.scrollHeight - outline.clientHeight);
 }
 $("#scroller").addEventListener("scroll", follow, { passive: true });
+each("#map", follow);

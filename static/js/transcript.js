@@ -33,7 +33,7 @@ const parse = (html) => make("template", { innerHTML: html }).content.firstEleme
 
 async function fetchRows(query) {
   const fetched = parse(await get(`turns/?${query}`));
-  size = Number(fetched.dataset.size);
+  size = Number((list.dataset.size = fetched.dataset.size));
   return [...fetched.children];
 }
 
@@ -169,6 +169,10 @@ document.addEventListener("shortcut", ({ detail }) => SHORTCUTS[detail] && inTur
 
 on("click", "#scroller [data-index]", (element, { target }) => target.closest("a, button") || choose(element));
 on("click", "[data-failure]", () => inTurn(() => goToFailure(false)));
+on("click", "#map", (map, { clientX }) => {
+  const { left, width } = map.getBoundingClientRect();
+  inTurn(() => goTo(Math.min(Math.max(Math.floor((size * (clientX - left)) / width), 0), size - 1)));
+});
 on("click", "#newest", () => inTurn(goToNewest).then(() => scroller.focus()));
 on("click", "[data-archive]", (button) =>
   inTurn(async () => {

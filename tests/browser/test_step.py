@@ -7,7 +7,10 @@ from playwright.sync_api import expect
 @pytest.fixture(scope="module")
 def refund(demo):
     """The demo's session with the wrong refund. Stepping leaves it as it is."""
-    return {"agentId": "support", "sessionId": demo.run("agent/info", agentId="support")["state"]["tip"]["sessionId"]}
+    return {
+        "agentId": "support",
+        "sessionId": demo.run("agent/info", agentId="support")["state"]["tip"]["sessionId"],
+    }
 
 
 def step(page):
@@ -66,6 +69,22 @@ def test_steps_chain_with_a_typed_result_and_go_back(demo, visit, refund):
     page.get_by_role("link", name="Back one step").click()
     expect(page.get_by_label("Typed result")).to_have_value(re.compile("2023"))
     assert first in page.url
+
+
+def test_chained_steps_walk_through_a_recording_until_a_result_is_changed(demo, visit, refund):
+    page = visit(demo, demo.page_url(refund) + "?at=5")
+    step(page)
+    page.get_by_role("link", name="Chain the next step").click()
+    expect(page.get_by_role("textbox", name="path")).to_have_value("w/customers/c-2093")
+
+    page.locator("#turn-8 summary").first.click()
+    page.get_by_role("link", name="Try another result").click()
+    expect(page.get_by_label("Typed result")).to_have_value(re.compile("Holiday promotion"))
+    page.get_by_label("Typed result").fill("Error: no such customer")
+    step(page)
+    page.get_by_role("link", name="Chain the next step").click()
+    expect(page.get_by_text("after 2 stepped turns")).to_be_visible()
+    expect(page.get_by_role("textbox", name="Assistant reply")).to_have_value("")
 
 
 def test_another_system_prompt_applies_to_the_step_alone(demo, visit, refund):

@@ -58,6 +58,10 @@ def test_keys_move_between_turns_and_failures_and_the_url_follows(venue, visit, 
         page.keyboard.press(key)
         expect(page.locator(f"#turn-{index}")).to_be_focused()
         expect(page.locator(f"#turn-{index}")).to_be_in_viewport()
+    assert page.locator("#map .fill-bad").evaluate_all("all => all.map(one => one.x.baseVal.value)") == [
+        0,
+        48,
+    ]
     page.get_by_label("Go to turn").fill("7001")
     page.keyboard.press("Enter")
     expect(page).to_have_url(re.compile(r"\?turn=7001$"))
@@ -72,7 +76,11 @@ def test_keys_move_between_turns_and_failures_and_the_url_follows(venue, visit, 
 
 def test_a_compaction_opens_onto_its_archive_at_any_depth(venue, visit):
     inner = {"summary": "First summary", "turns": 4, "items": list(rounds(1))}
-    outer = {"summary": "Second summary", "turns": 5, "items": [inner, {"role": "user", "content": "Between"}]}
+    outer = {
+        "summary": "Second summary",
+        "turns": 5,
+        "items": [inner, {"role": "user", "content": "Between"}],
+    }
     page = visit(venue, venue.page_url(load(venue, [outer, {"role": "user", "content": "After"}])))
     turns = page.get_by_role("region", name="Transcript")
     for text in ("Between", "Question 0"):
@@ -84,7 +92,10 @@ def test_a_compaction_opens_onto_its_archive_at_any_depth(venue, visit):
 
 def test_whatever_a_transcript_holds_is_shown_and_stays_text(venue, visit, audit):
     call = {"id": "c", "name": HOSTILE, "arguments": {HOSTILE: HOSTILE}}
-    parts = [{"type": "image", "mediaType": "image/gif", "data": PIXEL}, {"type": "image", "url": "/gone.png"}]
+    parts = [
+        {"type": "image", "mediaType": "image/gif", "data": PIXEL},
+        {"type": "image", "url": "/gone.png"},
+    ]
     turns = [
         {"role": "user", "content": HOSTILE + " half \ud83e " + "x" * 400, "parts": parts},
         {"role": HOSTILE, "content": HOSTILE},

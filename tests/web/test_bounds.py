@@ -22,7 +22,7 @@ def rounds(count, text="Found it"):
         call = {"id": f"c{number}", "name": "look", "arguments": {"path": text}}
         yield {"role": "user", "content": text, "caller": "did:venue:owner"}
         yield {"role": "assistant", "toolCalls": [call]}
-        yield {"role": "tool", "id": call["id"], "name": "look", "content": text, "isError": number == 1}
+        yield {"role": "tool", "id": call["id"], "name": "look", "content": text, "isError": number == 0}
         yield {"role": "assistant", "content": f"**{text}**"}
 
 

@@ -12,10 +12,38 @@ from tests.support import histories
 
 PARTIAL = {"HX-Request": "true"}
 ODD = ["", "x", "-1", "9" * 30, "\0", "{", "[[]]", '[{"name": {}}]', "of-00", "²"]
-FIELDS = (
-    "turn at job after panel tab page view sort q before from as key kind agent session"
-    " content calls link message task pending config keep summary title tool caps maxTokens"
-).split()
+FIELDS = [
+    "turn",
+    "at",
+    "job",
+    "after",
+    "panel",
+    "tab",
+    "page",
+    "view",
+    "sort",
+    "q",
+    "before",
+    "from",
+    "as",
+    "key",
+    "kind",
+    "agent",
+    "session",
+    "content",
+    "calls",
+    "link",
+    "message",
+    "task",
+    "pending",
+    "config",
+    "keep",
+    "summary",
+    "title",
+    "tool",
+    "caps",
+    "maxTokens",
+]
 
 
 def declared():
@@ -30,7 +58,9 @@ def filled(pattern, ref, job="00"):
 
 @pytest.fixture
 def ref(venue):
-    return venue.load([{"role": "user", "content": "A private matter"}, {"role": "assistant", "content": "Yes"}])
+    return venue.load(
+        [{"role": "user", "content": "A private matter"}, {"role": "assistant", "content": "Yes"}]
+    )
 
 
 def test_another_user_reaches_nothing_of_an_agent_or_its_jobs(venue, ref):
@@ -66,7 +96,9 @@ def test_every_turn_of_a_broken_history_is_drawn_once_going_either_way(venue):
 
     def rows(query):
         html = venue.http.get(venue.page_url(ref) + "turns/?" + query).text
-        return [(int(first), int(end)) for first, end in re.findall(r'data-index="(\d+)" data-end="(\d+)"', html)]
+        return [
+            (int(first), int(end)) for first, end in re.findall(r'data-index="(\d+)" data-end="(\d+)"', html)
+        ]
 
     up, down = rows(""), rows("from=0")
     while up[0][0]:

@@ -30,7 +30,7 @@ def printed(page):
 def test_a_result_copied_as_code_runs_again_with_its_text_intact(demo, language):
     if not shutil.which({"curl": "curl", "JavaScript": "node"}.get(language, "bash")):
         pytest.skip(f"nothing here runs {language}")
-    reply = "It's \"$HOME\" `id` \\n ${x} </pre> é\nok"
+    reply = 'It\'s "$HOME" `id` \\n ${x} </pre> é\nok'
     job = demo.invoke("agent/step", agentId="support", assistant=reply)
     code = printed(demo.http.get(f"/jobs/{job['id']}/code/").text)[language]
     ran = subprocess.run([*RUNNERS[language], code], env=demo.env, capture_output=True, text=True, check=True)
