@@ -79,6 +79,14 @@ async def start(caller: Caller, path: str, given: Any, *, key: str | None = None
     return await asyncio.shield(_spawn(_start(caller, op, given, key)))
 
 
+async def ended(job_id: str, seconds: float) -> Job:
+    """The job once it has ended, or as it stands when the time is up."""
+    if task := _running.get(job_id):  # A job that runs here ends without an event.
+        await asyncio.wait([task], timeout=seconds)
+        seconds = 0
+    return await waiting.ended(job_id, seconds)
+
+
 async def cancel(caller: Caller, job_id: str) -> None:
     await db(_cancel, caller, job_id)
 

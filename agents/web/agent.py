@@ -10,14 +10,14 @@ from agents.harness import caps
 from agents.harness.frame import open_frame
 from agents.harness.palette import offered
 from agents.models import Agent
-from agents.runtime.stage import Stage, set_stage
+from agents.runtime.stage import set_stage
 from agents.store import listing, timeline
 from agents.store.threads import db
 from agents.web.agent_form import form_context
 from agents.web.chat import can_chat
 from agents.web.kit.models import model_label
 from agents.web.kit.paging import page_of
-from agents.web.kit.routes import AGENT, go, reload_page, route, run, show
+from agents.web.kit.routes import AGENT, called, go, reload_page, route, run, show
 from agents.web.kit.waterfall import waterfall
 from agents.web.workbench import inspector, place_of
 
@@ -30,20 +30,21 @@ _SORTS: dict[listing.Sort, str] = {
 }
 
 
-def _sessions(request: HttpRequest, stage: Stage) -> dict[str, Any]:
+def _sessions(request: HttpRequest, agent: Agent) -> dict[str, Any]:
     title, failed = request.GET.get("q", "").strip(), "failed" in request.GET
     sort = next((key for key in _SORTS if key == request.GET.get("sort")), "updated")
-    sessions = listing.narrowed(stage.agent.sessions.filter(hidden=False), title, failed)
+    sessions = listing.narrowed(agent.sessions.filter(hidden=False), title, failed)
     return {
         "page": page_of(request, listing.ordered(sessions, sort, ascending=sort == "title")),
         "sort": sort,
         "sorts": _SORTS,
         "filtered": bool(title) or failed,
-        "can_chat": can_chat(stage.agent, None),
+        "can_chat": can_chat(agent, None),
     }
 
 
-def _tools(request: HttpRequest, stage: Stage) -> dict[str, Any]:
+async def _tools(request: HttpRequest, agent: Agent) -> dict[str, Any]:
+    stage = await set_stage(agent, None)
     profile = stage.profile
     tools = offered(profile, open_frame(profile.config.flavour, stage.conversation)).values()
     return {
@@ -53,15 +54,15 @@ def _tools(request: HttpRequest, stage: Stage) -> dict[str, Any]:
     }
 
 
-def _timeline(request: HttpRequest, stage: Stage) -> dict[str, Any]:
-    cycles = timeline.of(stage.agent).select_related("session__agent").defer("detail")
+def _timeline(request: HttpRequest, agent: Agent) -> dict[str, Any]:
+    cycles = timeline.of(agent).select_related("session__agent").defer("detail")
     return {"page": page_of(request, cycles.reverse())}
 
 
-_VIEWS: dict[str, Callable[[HttpRequest, Stage], dict[str, Any]]] = {
+_VIEWS: dict[str, Callable[[HttpRequest, Agent], Any]] = {
     "sessions": _sessions,
     "tools": _tools,
-    "config": lambda request, stage: form_context(request, stage.agent),
+    "config": form_context,
     "timeline": _timeline,
 }
 
@@ -69,10 +70,9 @@ _VIEWS: dict[str, Callable[[HttpRequest, Stage], dict[str, Any]]] = {
 @route(AGENT)
 async def page(request: HttpRequest, agent: Agent) -> HttpResponse:
     view = view if (view := request.GET.get("view", "")) in _VIEWS else "sessions"
-    stage = await set_stage(agent, None)
-    context = await inspector(place_of(request, agent, None))
+    context = await inspector(place_of(request, agent, None)) | await called(_VIEWS[view], request, agent)
     context |= {"view": view, "views": _VIEWS, "model_label": model_label(agent)}
-    return await db(lambda: show(request, "agent/page.html", context | _VIEWS[view](request, stage)))
+    return await db(show, request, "agent/page.html", context)
 
 
 @route(AGENT + "status/")

@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from agents.api.http import caller_of
 from agents.errors import Refused
 from agents.models import Agent, Job, Session
-from agents.runtime import execute, waiting
+from agents.runtime import execute
 from agents.store.threads import db
 from agents.web.kit import fields
 from agents.web.kit.models import model_here
@@ -20,7 +20,7 @@ from agents.web.kit.waterfall import waterfall
 QUERY = "v/ops/agent/query"
 
 _QUICK_S = 0.25  # An answer that comes sooner is shown at once, with no progress before it.
-_HELD_S = 1
+_HELD_S = 10
 
 
 @panel("ask", "Ask", "ask/panel.html", order=20, needs_session=False)
@@ -50,7 +50,7 @@ async def ask(request: HttpRequest, agent: Agent, session: Session | None) -> Ht
 @route(AGENT + "ask/<job_id>/")
 @route(SESSION + "ask/<job_id>/")
 async def answer(request: HttpRequest, agent: Agent, session: Session | None, job_id: str) -> HttpResponse:
-    job = await waiting.ended((await db(step_job, request, agent, job_id, QUERY)).jid, _HELD_S)
+    job = await execute.ended((await db(step_job, request, agent, job_id, QUERY)).jid, _HELD_S)
     if job.status in Job.OPEN:
         return HttpResponse(status=204)
     return await db(_shown, request, agent, session, job_id)

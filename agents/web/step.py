@@ -9,8 +9,10 @@ from agents.harness.flavours import LLMAGENT, RECORDED
 from agents.harness.frame import open_frame
 from agents.harness.palette import CONTROLS, offered
 from agents.harness.profile import Tool
+from agents.harness.reply import read_reply
 from agents.harness.turns import Turn, result_of, text_of
 from agents.models import Agent, Job, Session
+from agents.ops.step import StepInput, supposed_turns
 from agents.runtime import execute
 from agents.runtime.stage import set_stage
 from agents.store.entries import signature
@@ -98,7 +100,8 @@ def _start(place: Place) -> dict[str, Any]:
     request, agent, session = place.request, place.agent, place.session
     if job_id := place.query.get("job"):
         job = steps.step_job(request, agent, job_id)
-        reply = job.output["assistant"] if job.output else None
+        supposed_turns(StepInput.model_validate(job.input))  # A failed step may hold turns that are none.
+        reply = job.output["assistant"] if job.output else read_reply(job.input["assistant"])
         chain = {"link": f"of-{job.jid}", "back": steps.step_before(job)} if job.input.get("prior") else {}
         return {"given": job.input, "reply": reply, **chain, **_result(request, agent, session, job)}
     if job_id := place.query.get("after"):

@@ -11,7 +11,7 @@ from agents.api.http import json_response
 from agents.errors import NotFound
 from agents.harness.turns import Turn, is_record
 from agents.models import Session
-from agents.store import entries
+from agents.store import batches, entries
 from agents.store.history import history_of
 from agents.web.kit import fields
 from agents.web.kit.composer import draft_of
@@ -27,9 +27,9 @@ def opening(session: Session, turn: int | None) -> dict[str, Any]:
     """The newest turns, or those around `turn`."""
     if turn is None:
         return _context(session, _before(session, session.size))
-    start = max(min(turn - WINDOW // 3, session.size - WINDOW), _floor(session, turn + 1))
-    rows = _read(session, start, start + WINDOW)
-    return _context(session, _whole_at_end(session, _whole_at_start(rows, turn), turn))
+    floor = _floor(session, turn + 1)
+    start = max(min(turn - WINDOW // 3, session.size - WINDOW), floor)
+    return _context(session, _around(session, start, start + WINDOW, floor, later=True))
 
 
 def overview(session: Session) -> dict[str, Any]:
@@ -50,7 +50,7 @@ def window(request: HttpRequest, session: Session) -> HttpResponse:
     if before is not None:
         context = _context(session, _before(session, min(before, session.size)))
     elif after is not None:
-        context = _context(session, _whole_at_end(session, _read(session, after, after + WINDOW), after))
+        context = _context(session, _around(session, after, after + WINDOW, after, later=True))
     else:
         turn = fields.number(request.GET, "turn")
         context = opening(session, None if turn is None or turn >= session.size else turn)
@@ -61,21 +61,19 @@ def window(request: HttpRequest, session: Session) -> HttpResponse:
 def whole_row(request: HttpRequest, session: Session, index: int) -> HttpResponse:
     """A row with its long values, which a window cuts short."""
     count = len(turn_at(session, index).get("toolCalls", ())) + 1
-    turns = enumerate(history_of(session)[index : index + min(count, WINDOW)].entries(), index)
-    rows = group(Shown(turn, position, room=WHOLE // min(count, 8)) for position, turn in turns)
+    turns = enumerate(history_of(session)[index : index + count].entries(), index)
+    rows = group(Shown(turn, position, room=max(WHOLE // count, BRIEF)) for position, turn in turns)
     return show(request, "turns/rows.html", _context(session, rows[:1]) | {"whole": True})
 
 
 @route(TURN + "actions/")
 def actions(request: HttpRequest, session: Session, index: int) -> HttpResponse:
-    rows = _read(session, index, index + 1)
-    if not rows:
+    history = history_of(session)
+    if not (preview := next(entries.previews(history, index, index + 1), None)):
         raise _no_turn(index)
-    context = _context(session, []) | {"index": index, "turn": rows[0].turn, "following": index + 1}
-    if rows[0].role == "tool":
-        near = _read(session, max(index - WINDOW // 2, 0), index + WINDOW // 2)
-        row = next(row for row in near if index < row.end)
-        context |= {"asked": row.index if row.role == "assistant" else None, "following": row.end}
+    batch = batches.around(history, index) if preview.turn.get("role") == "tool" else None
+    steps = {"asked": batch.start, "following": batch.stop} if batch else {"following": index + 1}
+    context = _context(session, []) | {"index": index, "turn": preview.turn} | steps
     return show(request, "session/actions.html", context)
 
 
@@ -140,7 +138,7 @@ def _context(session: Session, rows: list[Row]) -> dict[str, Any]:
 
 
 def _before(session: Session, end: int) -> list[Row]:
-    return _whole_at_start(_read(session, max(end - WINDOW, _floor(session, end)), end), end - 1)
+    return _around(session, end - WINDOW, end, _floor(session, end))
 
 
 def _floor(session: Session, end: int) -> int:
@@ -148,18 +146,16 @@ def _floor(session: Session, end: int) -> int:
     return max((index for index in session.records if index < end), default=0)
 
 
-def _read(session: Session, start: int, end: int) -> list[Row]:
-    previews = entries.previews(history_of(session), start, end)
+def _around(session: Session, start: int, end: int, floor: int, later: bool = False) -> list[Row]:
+    """Those turns, and a few more where an edge would part a call from its result.
+
+    The start never goes below `floor`, and the end moves only with `later`.
+    """
+    history = history_of(session)
+    if start > floor and (batch := batches.around(history, start)):
+        start = batch.start
+    if later and (batch := batches.around(history, end)):
+        end = batch.stop
+    start = max(start, floor)
+    previews = entries.previews(history, start, end)
     return group(Shown(preview.turn, preview.index, preview.clipped, BRIEF) for preview in previews)
-
-
-def _whole_at_start(rows: list[Row], needed: int) -> list[Row]:
-    """Without leading results, whose calls are in the window before, as long as `needed` stays."""
-    first = next((number for number, row in enumerate(rows) if row.role != "tool"), 0)
-    return rows[first:] if rows and rows[0].index and (rows[first].index or 0) <= needed else rows
-
-
-def _whole_at_end(session: Session, rows: list[Row], needed: int) -> list[Row]:
-    """Without a last reply whose results are in the window after, as long as `needed` stays."""
-    cut_off = rows and rows[-1].waiting and rows[-1].end < session.size and (rows[-1].index or 0) > needed
-    return rows[:-1] if cut_off else rows

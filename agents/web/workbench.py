@@ -1,16 +1,28 @@
 """The session page, and the inspector that it shares with the agent's page."""
 
-import inspect
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 
 from agents.errors import NotFound, Refused
 from agents.models import Agent, Session
+from agents.runtime import served
 from agents.store.threads import db
 from agents.web import transcript
 from agents.web.kit import fields, stream
-from agents.web.kit.routes import AGENT, SESSION, go, ref_of, reload_page, route, run, show, url_for, url_of
+from agents.web.kit.routes import (
+    AGENT,
+    SESSION,
+    called,
+    go,
+    ref_of,
+    reload_page,
+    route,
+    run,
+    show,
+    url_for,
+    url_of,
+)
 from agents.web.kit.slots import PANELS, Panel, Place
 
 stream.forward("session", lambda user, agent: [f"agent/{agent.pk}"] if agent else [])
@@ -77,11 +89,14 @@ async def inspector(place: Place) -> dict[str, Any]:
     """The context of session/inspector.html. Only the open panel is drawn; the others load when chosen."""
     panels = _panels(place)
     opened = panels.get(place.query.get("panel", ""), panels["step"])
+    context = _common(place) | {"panels": list(panels.values()), "opened": opened}
+    if any(tool.operation.removeprefix("/").startswith(served.PREFIX) for tool in place.agent.settings.tools):
+        return context  # A tool server may be slow to start, so the page comes first and fetches the panel.
     try:
         body = await db(show, place.request, opened.template, await _drawn(opened, place))
     except Refused as refusal:  # The rest of the page is still worth showing.
         body = show(place.request, "session/refused.html", {"message": str(refusal), "panel": opened})
-    return _common(place) | {"panels": list(panels.values()), "opened": opened, "panel": body.text}
+    return context | {"panel": body.text}
 
 
 def _panels(place: Place) -> dict[str, Panel]:
@@ -90,8 +105,7 @@ def _panels(place: Place) -> dict[str, Panel]:
 
 
 async def _drawn(panel: Panel, place: Place) -> dict[str, Any]:
-    own: Any = await (panel.draw(place) if inspect.iscoroutinefunction(panel.draw) else db(panel.draw, place))
-    return _common(place) | dict(own)
+    return {**_common(place), **await called(panel.draw, place)}
 
 
 def _common(place: Place) -> dict[str, Any]:

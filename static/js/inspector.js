@@ -30,7 +30,10 @@ async function draw(panel) {
   panel.dataset.drawn = "";
 }
 
-each(".panel[data-drawn]", (panel) => (panel.turn ??= param("turn")));
+for (const panel of $$("#inspector > .panel:not([hidden])")) {
+  if ("drawn" in panel.dataset) panel.turn = param("turn");
+  else draw(panel);
+}
 on("change", "#inspector > .switch input", (radio) => showPanel(radio.value));
 
 on("click", "a[data-panel]", async (link, event) => {

@@ -68,10 +68,10 @@ async function loadEarlier() {
   settle();
 }
 
-async function loadLater() {
+async function loadLater(grown = false) {
   // A reply that was waiting for its results is read again with them.
   const last = list.lastElementChild;
-  const again = last && $(".outcome.warn", last) && end() - last.dataset.index < 20 ? last : null;
+  const again = grown && last && $(".outcome.warn", last) ? last : null;
   const rows = await fetchRows(`from=${again ? again.dataset.index : end()}`);
   steady(again ? again.previousElementSibling : last, () => {
     again?.remove();
@@ -204,7 +204,7 @@ function catchUp(news) {
   inTurn(async () => {
     const following = below() < 80;
     if (news?.size < size) await jump(null);
-    else if (end() >= size) await loadLater();
+    else if (end() >= size) await loadLater(true);
     else size = news?.size ?? size;
     stopWriting();
     if (following) await goToNewest();

@@ -112,6 +112,24 @@ def test_every_turn_of_a_broken_history_is_drawn_once_going_either_way(venue):
         assert venue.http.get(venue.page_url(ref), params={"at": index}).status_code == 200
 
 
+def test_a_batch_larger_than_a_window_keeps_every_result_under_its_call(venue):
+    calls = [{"id": f"c{n}", "type": "function", "function": {"name": "look"}} for n in range(60)]
+    results = [{"role": "tool", "tool_call_id": call["id"], "content": "seen"} for call in calls]
+    ref = venue.load(
+        [{"role": "user", "content": "Go"}, {"role": "assistant", "tool_calls": calls}, *results]
+    )
+    for query in ("", "from=0", "turn=50"):
+        html = venue.http.get(venue.page_url(ref) + "turns/?" + query).text
+        assert html.count('"outcome">ok') == 60, query
+
+
+def test_a_step_that_failed_reopens_with_its_cause(venue, ref):
+    job = venue.invoke("agent/step", **ref, assistant="Hello", prior=[7])
+    page = venue.http.get(venue.page_url(ref), params={"job": job["id"]})
+    assert "prior[0] must be an object" in page.text
+    assert "A private matter" in page.text
+
+
 def test_a_browser_gets_an_error_as_a_page_and_a_program_as_json(venue):
     page = venue.http.get("/nowhere/", headers={"Accept": "text/html"})
     assert (page.status_code, "<h1>Not found</h1>" in page.text) == (404, True)

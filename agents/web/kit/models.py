@@ -36,7 +36,8 @@ def model_of(agent: Agent, session: Session | None, profile: Profile) -> ModelIn
 
 
 async def model_here(agent: Agent, session: Session | None) -> ModelInUse:
-    return model_of(agent, session, (await set_stage(agent, session, with_turns=False)).profile)
+    stage = await set_stage(agent, session, change={"tools": []}, with_turns=False)  # No tool server starts.
+    return model_of(agent, session, stage.profile)
 
 
 def model_label(agent: Agent) -> str:

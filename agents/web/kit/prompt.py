@@ -16,9 +16,10 @@ from agents.harness.turns import ToolDefinition, Turn
 from agents.models import Entry
 from agents.store import entries
 from agents.store.history import History
-from agents.web.kit.rows import BRIEF, Row, rows_of
+from agents.web.kit.rows import BRIEF, Row, Shown, group
 
 _WINDOW = 16
+_CLIPPED = "venue.clipped"  # Marks a short copy on its way through the conversation.
 _BANDS = {
     "head": "System prompt",
     "live": "Pinned context",
@@ -98,7 +99,8 @@ def _window(folded: dict[str, Any], end: int, entry: int) -> tuple[list[Turn], i
 def _stored(history: dict[str, Any], end: int) -> tuple[list[Turn], int]:
     """A reply closes whatever was open before it, so a window that starts at one reads as in the whole."""
     whole, start = History.of(history["spans"]), max(end - 2 * _WINDOW, 0)
-    turns = [preview.turn for preview in entries.previews(whole, start, end)]
+    previews = entries.previews(whole, start, end)
+    turns = [cast(Turn, {**each.turn, _CLIPPED: True}) if each.clipped else each.turn for each in previews]
     replies = [position for position, turn in enumerate(turns) if turn.get("role") == "assistant"]
     if start and replies:
         skipped = max((position for position in replies if position <= _WINDOW), default=replies[0])
@@ -130,5 +132,6 @@ def _bands(messages: Sequence[Turn], start: int, marks: dict[str, int], fresh: r
     for (title, new), run in groupby(range(start, start + len(messages)), band_of):
         positions = list(run)
         turns = (messages[position - start] for position in positions)
-        bands.append(Band(title, rows_of(turns, positions[0], 2 * BRIEF), new))
+        drawn = (Shown(turn, None, _CLIPPED in turn, 2 * BRIEF) for turn in turns)
+        bands.append(Band(title, group(drawn, positions[0]), new))
     return bands

@@ -62,6 +62,11 @@ async def run(request: HttpRequest, op: str, /, **given: Any) -> Any:
     return await execute.run(caller_of(request), f"v/ops/{op}", given)
 
 
+async def called(function: Callable[..., Any], *args: Any) -> Any:
+    """An async function here, and a plain one on a store thread."""
+    return await (function(*args) if inspect.iscoroutinefunction(function) else db(function, *args))
+
+
 def is_partial(request: HttpRequest) -> bool:
     return "HX-Request" in request.headers
 

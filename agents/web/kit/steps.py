@@ -47,7 +47,7 @@ def context_input(request: HttpRequest, agent: Agent, session: Session | None) -
 def step_input(request: HttpRequest, agent: Agent, session: Session | None) -> dict[str, Any]:
     """The same, with the reply and its typed results: the input of `agent/step`."""
     given, reply = context_input(request, agent, session), read_reply(request.POST)
-    if not (reply.get("content", "").strip() or "toolCalls" in reply):
+    if not (reply.get("content", "").strip() or "toolCalls" in reply or "at" in given):
         raise Refused("Write a reply or add a call first.", field="content")
     if session and "at" in given and "prior" not in given:
         # A provider wants a reply's thinking back with its calls' results.
