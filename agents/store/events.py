@@ -24,6 +24,7 @@ from agents.store.faults import Unavailable
 from agents.store.threads import db
 
 PROCESS = secrets.token_hex(8)
+STOPPING = "stopping"  # Announced when this server begins to shut down.
 
 _POLL_S = 0.1
 _KEPT_MS = 300_000

@@ -37,6 +37,7 @@ _SAMPLES: dict[str, Any] = {
 _MORE: dict[str, dict[str, Any]] = {
     "agent_update": {"config": {"temperature": 0.2}},
     "session_compare": {"otherSessionId": "<otherSessionId>"},
+    "session_handoff": {"summary": _SAMPLES["summary"]},
     "session_request": {"index": "<index>"},
     "session_supply": {
         "agentId": "<agentId>",

@@ -13,7 +13,7 @@ from agents import config
 from agents.errors import Refused
 from agents.management.base import VenueCommand, allow_many_connections
 from agents.runtime.address import announce
-from agents.store import leases, users
+from agents.store import events, leases, users
 
 
 class Command(VenueCommand):
@@ -60,9 +60,15 @@ class Command(VenueCommand):
             timeout_graceful_shutdown=2,
         )
         try:
-            uvicorn.Server(server).run([listener])
+            _Server(server).run([listener])
         except KeyboardInterrupt:
             self.stdout.write("Stopped.")
+
+
+class _Server(uvicorn.Server):
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        events.announce(events.STOPPING)  # Or uvicorn would wait on every open page's stream.
+        await super().shutdown(sockets)
 
 
 def _listen(host: str, port: int) -> socket.socket:

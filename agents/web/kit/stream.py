@@ -45,7 +45,7 @@ async def stream(
 
 
 async def _events(names: list[tuple[str, str]], session: Session | None, missed: bool) -> AsyncIterator[str]:
-    with events.listening(*(topic for topic, _ in names)) as heard:
+    with events.listening(events.STOPPING, *(topic for topic, _ in names)) as heard:
         # The page was drawn before anyone listened, so it is told how large its session is by now.
         size = session and await db(
             Session.objects.filter(pk=session.pk).values_list("size", flat=True).first
@@ -60,6 +60,8 @@ async def _events(names: list[tuple[str, str]], session: Session | None, missed:
                 yield ":\n\n"
                 continue
             news += [heard.get_nowait() for _ in range(heard.qsize())]
+            if (events.STOPPING, None) in news:
+                return
             named = [(name, data) for said, data in news for topic, name in names if topic == said]
             last = {name if name in _latest else repr((name, data)): (name, data) for name, data in named}
             yield "".join(f"event: {name}\ndata: {jsontext.dumps(data)}\n\n" for name, data in last.values())
