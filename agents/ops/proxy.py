@@ -48,10 +48,10 @@ class Connected(AgentRef):
     key: str
 
 
-class Broken(AgentRef):
+class Armed(AgentRef):
     on: str
-    when: NotRequired[dict[str, Any]]
-    released: NotRequired[int]
+    when: dict[str, Any]
+    released: int
 
 
 class HeldCall(TypedDict):
@@ -95,15 +95,15 @@ def connect(call: Call, args: AgentInput) -> Connected:
 
 
 @operation("v/ops/proxy/break", "Set a breakpoint", ADMINISTER, example={"agentId": "coder", "on": "off"})
-def set_breakpoint(call: Call, args: BreakInput) -> Broken:
+def set_breakpoint(call: Call, args: BreakInput) -> Armed:
     """Hold a recorded program's model calls before the request goes out, or before the program sees the
     response. It replaces the agent's earlier breakpoint. `off` releases every call that breakpoints hold."""
     if args.on == "off":
-        return {**agent_ref(call.agent), "on": "off", "released": held.clear_breakpoint(call.agent)}
+        return {**agent_ref(call.agent), "on": "off", "when": {}, "released": held.clear_breakpoint(call.agent)}
     connecting.require_recorded(call.agent)
     when = {name: value for name, value in dict(args.when or {}).items() if value}
     held.set_breakpoint(call.agent, args.on, when)
-    return {**agent_ref(call.agent), "on": args.on, "when": when}
+    return {**agent_ref(call.agent), "on": args.on, "when": when, "released": 0}
 
 
 @operation("v/ops/proxy/held", "List held calls", ADMINISTER, read_only=True, example={"agentId": "coder"})

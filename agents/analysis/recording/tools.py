@@ -38,4 +38,4 @@ def addressed(reply: Turn, tools: Iterable[ToolDefinition] | None, format_: str)
                 fields["type"] = _CUSTOM_CALLS[format_]
         raw = {**call.get("raw", {}), format_: fields | kept(call, format_)}
         calls.append({**call, "raw": raw} if fields else call)
-    return {**reply, "toolCalls": calls}  # type: ignore[typeddict-item]
+    return {**reply, "toolCalls": calls}
