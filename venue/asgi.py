@@ -24,7 +24,7 @@ from agents.errors import Refused, TooLarge  # noqa: E402
 from agents.proxy import app as proxy  # noqa: E402
 from agents.proxy.client import Client  # noqa: E402
 from agents.runtime import lifecycle  # noqa: E402
-from agents.runtime.recording import recorder  # noqa: E402
+from agents.runtime.recording import backlog  # noqa: E402
 from agents.store import faults  # noqa: E402
 from venue import guard  # noqa: E402
 
@@ -45,9 +45,11 @@ async def application(scope: Any, receive: Receive, send: Send) -> None:
         async with lifecycle.serving():
             await send({"type": "lifespan.startup.complete"})
             await receive()
-            await recorder.caught_up()
+            await backlog.caught_up()
         await send({"type": "lifespan.shutdown.complete"})
     else:
+        # ASGI has no word for dropping a connection, which the proxy must do when its provider does.
+        scope["drop"] = lambda: send.__self__.transport.close()  # type: ignore[attr-defined]
         await _within_limit(scope, receive, monitoring.counted(scope["path"], send))
 
 
@@ -79,7 +81,11 @@ async def _within_limit(scope: Any, receive: Receive, send: Send) -> None:
 
     try:
         with faults.explained():  # Django spools a large body to the disk.
-            await (_proxy if scope["path"].startswith("/proxy/") else _django)(scope, counted, send)
+            if scope["path"].startswith("/proxy/"):
+                await _proxy(scope, counted, send)
+            else:
+                await backlog.caught_up(0.1)  # So that whoever made a call finds it recorded.
+                await _django(scope, counted, send)
     except Refused as refusal:
         headers = [(b"content-type", b"application/json"), (b"connection", b"close")]
         await send({"type": "http.response.start", "status": refusal.status, "headers": headers})

@@ -99,7 +99,12 @@ def set_breakpoint(call: Call, args: BreakInput) -> Armed:
     """Hold a recorded program's model calls before the request goes out, or before the program sees the
     response. It replaces the agent's earlier breakpoint. `off` releases every call that breakpoints hold."""
     if args.on == "off":
-        return {**agent_ref(call.agent), "on": "off", "when": {}, "released": held.clear_breakpoint(call.agent)}
+        return {
+            **agent_ref(call.agent),
+            "on": "off",
+            "when": {},
+            "released": held.clear_breakpoint(call.agent),
+        }
     connecting.require_recorded(call.agent)
     when = {name: value for name, value in dict(args.when or {}).items() if value}
     held.set_breakpoint(call.agent, args.on, when)

@@ -12,7 +12,7 @@ from agents.models.proxy import ProxyKey
 from agents.proxy import upstream
 from agents.proxy.client import Client, HungUp
 from agents.proxy.exchange import Exchange
-from agents.runtime.recording import connecting, recorder
+from agents.runtime.recording import backlog, connecting, recorder
 from agents.store import proxy_keys
 from agents.store.threads import db
 
@@ -32,11 +32,13 @@ async def serve(client: Client) -> None:
 
 async def _route(client: Client) -> None:
     match = _PATH.fullmatch(client.path)
-    key = await db(proxy_keys.find, match["key"]) if match else None
-    if match is None or key is None:
+    backlog.note_traffic()
+    found = await db(proxy_keys.find, match["key"]) if match else None
+    if match is None or found is None:
         return await client.refuse(401, "this proxy URL is unknown, or its run has ended")
+    key, has_breakpoint = found
     if match["route"] == connecting.PING:
-        await recorder.caught_up()
+        await backlog.caught_up()
         return await client.respond(200, [("content-type", "application/json")], jsontext.encode(key.run))
     if client.headers.get("upgrade", "").lower() == "websocket":
         return await client.refuse(426, "a WebSocket cannot be recorded. Send the call over HTTP.")
@@ -47,7 +49,9 @@ async def _route(client: Client) -> None:
     )
     chunks = await client.read()
     if codec := client.codec:
-        return await Exchange(client, _model_call(client, key, codec, chunks), url, chunks).run()
+        backlog.note_traffic()
+        call = _model_call(client, key, codec, chunks)
+        return await Exchange(client, call, url, chunks, has_breakpoint or bool(key.replay)).run()
     if key.replay and not key.replay["live"] and client.method != "GET" and not client.path.endswith(_FREE):
         raise Forbidden(f"a replay has no recording of {match['rest']}, and does not call the provider")
     return await _pass_through(client, url, chunks)

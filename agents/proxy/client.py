@@ -35,7 +35,7 @@ class Client:
         self.pairs = [(name.decode("latin-1"), value.decode("latin-1")) for name, value in scope["headers"]]
         self.headers = dict(self.pairs)
         self.begun = False  # It has had a status line.
-        self._receive, self._send = receive, send
+        self._scope, self._receive, self._send = scope, receive, send
 
     async def read(self) -> list[bytes]:
         chunks = []
@@ -88,8 +88,8 @@ class Client:
         await self.respond(status, headers, jsontext.encode(codec.error_body(status, f"Venue: {message}")))
 
     async def cut(self) -> None:
-        """Close the connection as the provider did. ASGI has no word for that, so this asks uvicorn."""
-        self._send.__self__.transport.close()  # type: ignore[attr-defined]
+        """Close the connection as the provider did."""
+        self._scope["drop"]()
         await self._gone()
 
     @asynccontextmanager

@@ -12,7 +12,7 @@ from agents.harness.world import now_ms
 from agents.models.proxy import Held
 from agents.proxy import upstream
 from agents.proxy.client import Client, HungUp
-from agents.runtime.recording import following, holding, recorder, replies, stops
+from agents.runtime.recording import backlog, following, holding, recorder, replies, stops
 from agents.runtime.recording.recorder import ModelCall
 from agents.runtime.recording.replies import Answer
 
@@ -27,6 +27,7 @@ class Exchange:
     call: ModelCall
     url: str
     chunks: list[bytes]
+    watched: bool  # By a breakpoint or a replay.
     answer: Answer = field(default_factory=Answer)
     relayed: bool = False  # The client has had the answer's bytes as they came.
     source: str | None = None
@@ -39,7 +40,7 @@ class Exchange:
             async with self.client.present():
                 await self._get_answer()
             self._record()
-            await recorder.make_room()
+            await backlog.make_room()
             await self._deliver()
         except HungUp:
             self.answer.fault = "The client hung up"
@@ -51,9 +52,9 @@ class Exchange:
 
     async def _get_answer(self) -> None:
         call, arrival = self.call, stops.Arrival()
-        if call.key.replay or hasattr(call.key.agent, "breakpoint"):
+        if self.watched:
             retry = self.client.headers.get("x-stainless-retry-count", "0") != "0"
-            decided = await recorder.submit(call, lambda: stops.on_arrival(call, retry))
+            decided = await recorder.do(call, lambda: stops.on_arrival(call, retry))
             if decided is None and call.key.replay and not call.key.replay["live"]:
                 return self._refuse(
                     "this request could not be compared with the recording, so it went nowhere"
@@ -66,7 +67,7 @@ class Exchange:
         await self._ask_provider(arrival.watch)
         if arrival.watch is not None and not self.relayed:
             answer = self.answer
-            if held := await recorder.submit(call, lambda: stops.on_response(call, answer)):
+            if held := await recorder.do(call, lambda: stops.on_response(call, answer)):
                 await self._hold(held)
         return None
 
@@ -110,9 +111,9 @@ class Exchange:
     async def _ask_provider(self, watch: dict[str, Any] | None) -> None:
         call, client, answer, pieces = self.call, self.client, self.answer, []
         if call.codec.name == "openai-responses" and await asyncio.to_thread(following.may_be_needed, call):
-            call.edited = await recorder.submit(call, lambda: following.spelled_out(call)) or call.edited
+            call.edited = await recorder.do(call, lambda: following.spelled_out(call)) or call.edited
         showing = asyncio.get_running_loop().call_later(
-            _SHOW_AFTER_S, recorder.submit, call, lambda: recorder.show(call)
+            _SHOW_AFTER_S, recorder.later, call, lambda: recorder.show(call)
         )
         try:
             async with upstream.send(client, self.url, self.chunks, call.edited) as response:
@@ -143,7 +144,7 @@ class Exchange:
         if not self.recorded:
             self.recorded = True
             call, answer, ended = self.call, replace(self.answer), self.ended or now_ms()
-            recorder.submit(call, lambda: recorder.record(call, answer, ended, self.source, self.original))
+            recorder.later(call, lambda: recorder.record(call, answer, ended, self.source, self.original))
 
     async def _deliver(self) -> None:
         client, answer, rest = self.client, self.answer, b""

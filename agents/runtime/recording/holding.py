@@ -37,11 +37,11 @@ async def wait(call: ModelCall, stop: Held) -> dict[str, Any] | None:
 
 
 async def _leave(call: ModelCall, stop: Held, answered: bool) -> None:
-    await recorder.submit(call, lambda: held.leave(stop, answered=answered))
+    await recorder.do(call, lambda: held.leave(stop, answered=answered))
     if not answered:
         ended, gone = now_ms(), Answer(fault="The client hung up while this call was held")
         original = stop.detail["assistant"] if stop.response else None
         await asyncio.sleep(held.GRACE_MS / 1000 + 0.1)
-        await recorder.submit(
+        await recorder.do(
             call, lambda: recorder.record(call, gone, ended, None, original) if held.lapse(stop) else None
         )

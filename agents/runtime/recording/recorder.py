@@ -1,18 +1,11 @@
-"""Storing model calls, away from the bytes that they carry.
-
-One thread does it all in the order in which things happened, so a request never overtakes the reply
-that it carries on from.
-"""
+"""Storing model calls, away from the bytes that they carry."""
 
 import asyncio
 import logging
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any, TypeVar
-
-from django.db import connection
+from functools import cached_property, partial
+from typing import TypeVar
 
 from agents import jsontext
 from agents.analysis.recording import requests
@@ -24,18 +17,13 @@ from agents.formats.wire.fields import keep, kept
 from agents.harness.turns import Turn
 from agents.harness.world import now_ms
 from agents.models.proxy import ProxyKey, Track
-from agents.runtime.recording import attempts, placing, replies
+from agents.runtime.recording import attempts, backlog, placing, replies
 from agents.store import proxy_keys, sent, tracks
 from agents.store.history import history_of
 
 T = TypeVar("T")
 
 logger = logging.getLogger(__name__)
-
-_BACKLOG = 96_000_000  # Bytes of requests that may wait to be stored before callers are slowed.
-
-_thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix="recorder")
-_waiting: dict[Future[Any], int] = {}
 
 
 @dataclass
@@ -67,32 +55,22 @@ class ModelCall:
         return reading
 
 
-def submit(call: ModelCall, work: Callable[[], T]) -> "asyncio.Future[T | None]":
-    """Queue work on the call. It gives None if it fails, which is noted for the user to see."""
-
-    def guarded() -> T | None:
-        try:
-            return work()
-        except Exception as error:
-            _note_failure(call, error)
-            return None
-        finally:
-            if connection.vendor != "sqlite":
-                connection.close()
-
-    future = _thread.submit(guarded)
-    _waiting[future] = call.size
-    future.add_done_callback(_waiting.pop)
-    return asyncio.shield(asyncio.wrap_future(future))
+async def do(call: ModelCall, work: Callable[[], T]) -> T | None:
+    """Work on the call, after whatever came before. None if it fails, which is noted for the user to see."""
+    return await asyncio.shield(asyncio.wrap_future(backlog.add(partial(_guarded, call, work), call.size)))
 
 
-async def caught_up() -> None:
-    await asyncio.wrap_future(_thread.submit(lambda: None))
+def later(call: ModelCall, work: Callable[[], object]) -> None:
+    backlog.note_traffic()
+    backlog.add(partial(_guarded, call, work), call.size, awaited=False)
 
 
-async def make_room() -> None:
-    if sum(list(_waiting.values())) > _BACKLOG:
-        await caught_up()
+def _guarded(call: ModelCall, work: Callable[[], T]) -> T | None:
+    try:
+        return work()
+    except Exception as error:
+        _note_failure(call, error)
+        return None
 
 
 def _note_failure(call: ModelCall, error: Exception) -> None:
