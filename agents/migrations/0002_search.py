@@ -9,6 +9,8 @@ _CREATE = {
         # No copy of the text and no positions: a quarter of the size, and hits are checked anyway.
         "CREATE VIRTUAL TABLE search USING fts5("
         "text, content='', columnsize=0, detail=none, tokenize='trigram case_sensitive 1')",
+        # Merging more segments at once rewrites each less often, which speeds a large import.
+        "INSERT INTO search (search, rank) VALUES ('automerge', 8), ('crisismerge', 32)",
         "CREATE VIRTUAL TABLE search_trigrams USING fts5vocab(search, instance)",
     ],
     "postgresql": [

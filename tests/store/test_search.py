@@ -42,7 +42,7 @@ def test_it_finds_exactly_what_reading_every_turn_would(agent, monkeypatch, rare
 
 def test_text_that_straddles_two_pieces_of_a_long_turn_is_found(agent):
     needle = "the quick brown fox jumps over the lazy dog and runs far away"
-    session = held(agent, *(user("x" * lead + needle + "y" * 3000) for lead in range(960, 1040)))
+    session = held(agent, *(user("x" * lead + needle + "y" * 3000) for lead in range(1980, 2060)))
     assert len(found(needle)) == session.size
 
 

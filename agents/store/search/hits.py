@@ -17,7 +17,7 @@ from agents.store.search.engines import engine
 from agents.store.search.index import OVERLAP, entry_of, first_row, tag, tools_of
 
 _PATIENCE_S = 5  # Then the hits so far are returned, with the place to go on from.
-_LAST_LOG = 2**28 - 1
+_LAST_LOG = 2**31 - 1
 
 
 @dataclass(frozen=True)

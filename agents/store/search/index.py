@@ -23,9 +23,9 @@ logger = logging.getLogger(__name__)
 
 # A long text is indexed in overlapping pieces. Whole, it would hold most trigrams and match most queries.
 OVERLAP = 32
-_PIECE = 1024
-_PIECES = 2**11  # At most, for one entry.
-_LOG_ROWS = 2**35  # Room for 16 million entries in a session, and 250 million sessions.
+_PIECE = 2048
+_PIECES = 32  # At most, for one entry. The index stores the gaps between rows, so more would swell it.
+_LOG_ROWS = 2**32  # Room for 134 million entries in a session.
 
 _purging = threading.Lock()
 
