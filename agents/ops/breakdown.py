@@ -67,7 +67,7 @@ class Breakdown(TypedDict):
     compactions: list[int]
 
 
-@operation("v/ops/session/breakdown", "Break down the context", READ, read_only=True)
+@operation("v/ops/session/breakdown", "Break down the context", READ, state="any", read_only=True)
 async def breakdown(call: Call, args: BreakdownInput) -> Breakdown:
     """What fills the context: by part, by tool definition, by each tool's results, and the largest turns.
     `growth` is its size before each reply, thinned to the peaks of a long session.
@@ -100,7 +100,7 @@ def _breakdown(session: Session, at: int, setup: Setup) -> Breakdown:
         if turn.role == "tool":
             results[turn.tool or "(unnamed)"] += turn.tokens
     since = shown[0] if shown else at
-    last: Tokens = next((turn.usage for turn in turns[since : at + 1][::-1] if turn.usage), {})
+    last = next((turn.usage for turn in turns[since : at + 1][::-1] if turn.usage), Tokens())
     model = next(
         (turn.model for turn in turns[: at + 1][::-1] if turn.model), (setup.settings or {}).get("model")
     )

@@ -107,7 +107,7 @@ def uncompact(call: Call, args: SessionInput) -> Uncompacted:
     return {**session_ref(call.agent, call.session), "restoredTurns": restored}
 
 
-@operation("v/ops/session/compaction", "Review a compaction", READ, read_only=True)
+@operation("v/ops/session/compaction", "Review a compaction", READ, state="any", read_only=True)
 async def review(call: Call, args: ReviewInput) -> Review:
     """See what a compaction would do, or what a past one did. Nothing changes. You get the prompt's
     estimated size before and after, the prompt that follows as a provider is sent it, the user's folded

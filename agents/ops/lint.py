@@ -17,6 +17,7 @@ from agents.harness.turns import Turn
 from agents.models import Session
 from agents.ops.compaction import dropped_by
 from agents.ops.fork import Forked
+from agents.ops.prompt import replies
 from agents.ops.shapes import Provider, SessionInput
 from agents.runtime.authority import READ, WRITE
 from agents.runtime.call import Call
@@ -73,7 +74,7 @@ def repair(call: Call, args: LintInput) -> Forked:
     return {"agentId": call.agent.name, "sessionId": made.sid}
 
 
-@operation("v/ops/session/findings", "List a session's findings", READ, read_only=True)
+@operation("v/ops/session/findings", "List a session's findings", READ, state="any", read_only=True)
 async def findings(call: Call, args: FindingsInput) -> Findings:
     """What to look at first: runs of failures, a call repeated, arguments that break a tool's schema, a
     result that swamps the context, cut-off replies, cache misses, what a summary dropped, and whatever the
@@ -85,6 +86,9 @@ async def findings(call: Call, args: FindingsInput) -> Findings:
     provider, found = await db(
         derived.remembered, session, history_of(session), key, lambda: _findings(call, setup, args.provider)
     )
+    if session.busy:  # Its last calls are still running.
+        newest = (await db(replies, session))[-1:]
+        found = [each for each in found if each["rule"] != "missing-result" or each["index"] not in newest]
     by_rule: dict[str, list[Finding]] = {}
     for finding in found:
         by_rule.setdefault(finding["rule"], []).append(finding)

@@ -46,7 +46,8 @@ class Summary(TypedDict):
     agentId: str
     sessionId: str
     title: NotRequired[str]
-    size: int
+    size: int  # Its indexes run up to this. It counts compaction records too.
+    turnCount: int
     failures: int
     tokens: NotRequired[int]
     created: int
@@ -130,6 +131,7 @@ def summary(session: Session) -> Summary:
         sessionId=session.sid,
         title=session.name and clip(session.name, 120),
         size=session.size,
+        turnCount=session.turns,
         failures=session.failures,
         tokens=session.total_tokens or None,
         created=session.created,

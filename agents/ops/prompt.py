@@ -86,7 +86,7 @@ class _Changes:
     rewritten: bool  # The first of them is within what the earlier prompt held.
 
 
-@operation("v/ops/session/prompt", "Show a reply's prompt", READ, read_only=True)
+@operation("v/ops/session/prompt", "Show a reply's prompt", READ, state="any", read_only=True)
 async def prompt(call: Call, args: PromptInput) -> Shown:
     """The prompt that a reply answered, a stretch of messages at a time. `source` is "sent" where Venue made
     or recorded that call. Otherwise it is "rebuilt", from the stored turns and the agent's present config."""
@@ -101,7 +101,7 @@ async def prompt(call: Call, args: PromptInput) -> Shown:
     return _window(index, "rebuilt", Setup(None, request.tools, request.settings), request.messages, args)
 
 
-@operation("v/ops/session/diff", "Diff two prompts", READ, read_only=True)
+@operation("v/ops/session/diff", "Diff two prompts", READ, state="any", read_only=True)
 async def diff(call: Call, args: DiffInput) -> Diff:
     """How the prompt behind a reply differs from that of the call before, down to the word: settings, tools,
     system prompt and messages, in that order. The first 30 of `total` differences are listed.

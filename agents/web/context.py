@@ -69,12 +69,13 @@ def _ranked(items: list[dict[str, Any]]) -> list[dict[str, Any]]:
 
 
 def _chart(found: dict[str, Any]) -> dict[str, Any]:
-    points, window = found["growth"], found.get("window")
+    points = found["growth"]
     peak = max(max(point["estimated"], point.get("measured", 0), 1) for point in points)
     # A window far above the session would flatten it against the axis.
-    in_view = bool(window) and window <= 4 * peak
-    step = _round_step(max(peak, window if in_view else 0) / 4)
-    top, end = step * ceil(max(peak, window if in_view else 0) / step), points[-1]["index"]
+    window: int = found["window"] if 0 < found.get("window", 0) <= 4 * peak else 0
+    step = _round_step(max(peak, window) / 4)
+    top: int = step * ceil(max(peak, window) / step)
+    end: int = points[-1]["index"]
 
     def x(index: float) -> float:
         return round(_LEFT + (_RIGHT - _LEFT) * index / end, 1)
@@ -92,7 +93,7 @@ def _chart(found: dict[str, Any]) -> dict[str, Any]:
         "measured": path("measured"),
         "levels": [(tokens, y(tokens)) for tokens in range(0, top + 1, step)],
         "turns": [(index, x(index)) for index in range(0, end + 1, _round_step(end / 6))],
-        "window": y(window) if in_view else None,
+        "window": y(window) if window else None,
         "compactions": [x(index) for index in found["compactions"]],
         "here": x(found["at"]) if found["at"] < end else None,
         "columns": [

@@ -91,7 +91,8 @@ def _edited(form: fields.Fields, turn: Turn) -> Turn:
             for each in (reply, turn)
         ]
         same = _is_same(reply.get("content", ""), text_of(turn)) and calls[0] == calls[1]
-        return turn if same else {"role": "assistant", **reply, "source": "written"}
+        written: Turn = {"role": "assistant"} | reply | {"source": "written"}
+        return turn if same else written
     text, failed = form.get("text", ""), bool(form.get("failed"))
     if _is_same(text, _text(turn) or "") and (
         turn.get("role") != "tool" or failed == turn.get("isError", False)

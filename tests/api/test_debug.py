@@ -6,10 +6,7 @@ import pytest
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
-from agents.api.debug import fitting, running
-from agents.api.debug.tool import Asked
-from agents.runtime.authority import OWNER
-from agents.store import agents
+from agents.api.debug import fitting
 from tests.support.turns import FARE, exchange, stored, user
 
 
@@ -135,24 +132,11 @@ def test_bad_arguments_are_tool_errors_that_name_the_field(venue, tool, argument
     assert result["isError"] and message in result["content"][0]["text"]
 
 
-def test_slow_work_returns_a_job_that_can_be_read_and_cancelled(agent, transactional_db, monkeypatch):
-    monkeypatch.setattr(running, "PATIENCE_S", 0.05)
-    agents.create("owner", "slow", {"tools": ["v/test/ops/delay"]})
-    asked = Asked(OWNER, "http://localhost")
-
-    async def investigate():
-        started = await running.step(
-            asked,
-            {
-                "agentId": "slow",
-                "assistant": {
-                    "toolCalls": [
-                        {"name": "test_delay", "arguments": {"delay": 20_000, "operation": "v/test/ops/echo"}}
-                    ]
-                },
-            },
-        )
-        job = {"jobId": started["jobId"]}
-        return started, await running.job(asked, job), await running.job(asked, job | {"cancel": True})
-
-    assert [each["status"] for each in asyncio.run(investigate())] == ["STARTED", "STARTED", "CANCELLED"]
+def test_slow_work_returns_a_job_that_can_be_read_and_cancelled(venue):
+    agent = venue.agent(tools=["v/test/ops/delay"])
+    call = {"name": "test_delay", "arguments": {"delay": 60_000, "operation": "v/test/ops/echo"}}
+    started = use(venue, "step", agentId=agent, assistant={"toolCalls": [call]}, waitSeconds=0)
+    later = use(venue, "job", jobId=started["jobId"], waitSeconds=0)
+    cancelled = use(venue, "job", jobId=started["jobId"], cancel=True)
+    assert [each["status"] for each in (started, later, cancelled)] == ["STARTED", "STARTED", "CANCELLED"]
+    assert venue.http.get(started["url"], follow_redirects=True).status_code == 200

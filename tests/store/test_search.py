@@ -18,6 +18,13 @@ def held(agent, *turns):
     return session
 
 
+def delete(session):
+    erasure.delete_session(session)
+    for thread in threading.enumerate():
+        if thread.name == "search-purge":
+            thread.join()
+
+
 def found(query, limit=500, **filters):
     hits, _ = search.find(query, search.Filters("owner", **filters), limit)
     return [(hit.session.pk, hit.index) for hit in hits]
@@ -101,10 +108,7 @@ def test_deleted_text_leaves_the_index_itself(agent, transactional_db, others):
             return any("яф".encode() in bytes(block) for (block,) in cursor.fetchall())
 
     assert indexed()
-    erasure.delete_session(secret)
-    for thread in threading.enumerate():
-        if thread.name == "search-purge":
-            thread.join()
+    delete(secret)
     assert not indexed()
     assert len(found("stays", 2000)) == others
-    erasure.delete_session(kept)
+    delete(kept)

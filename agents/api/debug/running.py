@@ -16,11 +16,16 @@ from agents.runtime.registry import Input
 from agents.store import jobs
 from agents.store.threads import db
 
-PATIENCE_S = 30
+_PATIENCE_S = 30
+_WAIT = {"waitSeconds": {"type": "integer", "minimum": 0, "maximum": _PATIENCE_S, "default": _PATIENCE_S}}
 _PIECE = 3000  # Characters of a job's output. Escaped twice over, they still fit.
 
 
-class _JobInput(Input):
+class _Waiting(Input):
+    wait_seconds: int = Field(_PATIENCE_S, ge=0, le=_PATIENCE_S)
+
+
+class _JobInput(_Waiting):
     job_id: str
     cancel: bool = False
     offset: int | None = Field(None, ge=0)
@@ -89,7 +94,7 @@ async def job(asked: Asked, given: Json) -> Json:
     found = await db(jobs.get, asked.caller.user, args.job_id)
     if args.cancel:
         await execute.cancel(asked.caller, found.jid)
-    found = await waiting.ended(found.jid, PATIENCE_S)
+    found = await waiting.ended(found.jid, args.wait_seconds)
     if args.offset is None:
         return _report(asked, found)
     whole, end = jsontext.dumps(found.output), args.offset + _PIECE
@@ -100,8 +105,10 @@ async def job(asked: Asked, given: Json) -> Json:
 
 
 async def as_job(asked: Asked, op: str, given: Json) -> Json:
+    waits = validated(_Waiting.model_validate, {key: given[key] for key in _WAIT if key in given})
+    given = {key: value for key, value in given.items() if key not in _WAIT}
     started = await execute.start(asked.caller, f"v/ops/{op}", given)
-    await started.ended(PATIENCE_S)
+    await started.ended(waits.wait_seconds)
     if started.task.done():
         await started.result()  # A refusal is the tool's error.
     return _report(asked, await db(jobs.get, asked.caller.user, started.job.jid))
@@ -162,7 +169,10 @@ TOOLS = [
         step,
         "agent/step",
         without=("messages", "pending", "prior", "provider"),
-        extra={"after": text("An earlier step's jobId. This step goes on from it, in the same session.")},
+        extra={
+            "after": text("An earlier step's jobId. This step goes on from it, in the same session."),
+            **_WAIT,
+        },
         required=("assistant",),
         read_only=False,
         open_world=True,
@@ -190,6 +200,7 @@ TOOLS = [
         " `at`. It calls the agent's model up to `maxCalls` times, and runs no tool.",
         explain,
         "session/explain",
+        extra=_WAIT,
         read_only=False,
         open_world=True,
     ),
@@ -216,6 +227,7 @@ TOOLS = [
         extra={
             "jobId": {"type": "string"},
             "cancel": {"type": "boolean"},
+            **_WAIT,
             "offset": {"type": "integer", "minimum": 0},
         },
         required=("jobId",),
