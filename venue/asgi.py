@@ -1,13 +1,11 @@
-"""The ASGI entry: Django, with a lifespan and a limit on request bodies."""
+"""The ASGI entry: the lifespan, then for each request the guard, the limit on its body, and its door."""
 
-import io
 import logging
 import os
 from collections.abc import Awaitable, Callable
 from typing import Any
 
 from django.core.asgi import get_asgi_application
-from django.core.handlers.asgi import ASGIRequest
 from django.core.signals import request_started
 from django.db import close_old_connections, reset_queries
 
@@ -18,8 +16,9 @@ _django = get_asgi_application()
 request_started.disconnect(reset_queries)
 request_started.disconnect(close_old_connections)
 
-from agents import config, jsontext  # noqa: E402 (these need Django to be set up)
+from agents import config  # noqa: E402 (these need Django to be set up)
 from agents.api import monitoring  # noqa: E402
+from agents.api.http import error_response  # noqa: E402
 from agents.errors import Refused, TooLarge  # noqa: E402
 from agents.proxy import app as proxy  # noqa: E402
 from agents.proxy.client import Client  # noqa: E402
@@ -50,43 +49,53 @@ async def application(scope: Any, receive: Receive, send: Send) -> None:
     else:
         # ASGI has no word for dropping a connection, which the proxy must do when its provider does.
         scope["drop"] = lambda: send.__self__.transport.close()  # type: ignore[attr-defined]
-        await _within_limit(scope, receive, monitoring.counted(scope["path"], send))
+        door = _proxy if scope["path"].startswith("/proxy/") else _guarded
+        await door(scope, _within_limit(scope, receive), monitoring.counted(scope["path"], send))
 
 
 async def _proxy(scope: Any, receive: Receive, send: Send) -> None:
     client = Client(scope, receive, send)
     try:
-        guard.check_source(ASGIRequest(scope, io.BytesIO()))
+        guard.check_source(scope)
     except Refused as refusal:
         await client.refuse(refusal.status, str(refusal))
     else:
         await proxy.serve(client)
 
 
-async def _within_limit(scope: Any, receive: Receive, send: Send) -> None:
-    """Django reads a whole body before any middleware sees it, so the limit has to be here."""
+async def _guarded(scope: Any, receive: Receive, send: Send) -> None:
+    """Django spools a whole body to the disk before any middleware sees it, so the guard stands here."""
+
+    def with_headers(message: Any) -> Awaitable[None]:
+        if "headers" in message:
+            own = {name for name, _ in message["headers"]}
+            message["headers"] += [header for header in guard.HEADERS.items() if header[0] not in own]
+        return send(message)
+
+    try:
+        with faults.explained():
+            if not (response := await guard.turn_away(guard.check_source(scope))):
+                await backlog.caught_up(0.1)  # So that whoever made a call finds it recorded.
+                await _django(scope, receive, with_headers)
+                return
+    except Refused as refusal:
+        response = error_response(refusal)
+        response["Connection"] = "close"
+    await _django.send_response(response, with_headers)
+
+
+def _within_limit(scope: Any, receive: Receive) -> Receive:
     name = "import_mb" if scope["path"] in _IMPORTS else "body_mb"
     megabytes = getattr(config.settings().limits, name)
     declared, received = int(dict(scope["headers"]).get(b"content-length", 0)), 0
 
     async def counted() -> Any:
         nonlocal received
-        if max(declared, received) > megabytes * 2**20:
-            raise TooLarge(
-                f"The request body is over the limit of {megabytes} MB (limits.{name} in venue.toml)"
-            )
-        message = await receive()
-        received += len(message.get("body", b"")) if message.get("more_body") else 0
-        return message
+        if declared <= megabytes * 2**20:
+            message = await receive()
+            received += len(message.get("body", b""))
+            if received <= megabytes * 2**20:
+                return message
+        raise TooLarge(f"The request body is over the limit of {megabytes} MB (limits.{name} in venue.toml)")
 
-    try:
-        with faults.explained():  # Django spools a large body to the disk.
-            if scope["path"].startswith("/proxy/"):
-                await _proxy(scope, counted, send)
-            else:
-                await backlog.caught_up(0.1)  # So that whoever made a call finds it recorded.
-                await _django(scope, counted, send)
-    except Refused as refusal:
-        headers = [(b"content-type", b"application/json"), (b"connection", b"close")]
-        await send({"type": "http.response.start", "status": refusal.status, "headers": headers})
-        await send({"type": "http.response.body", "body": jsontext.encode({"error": str(refusal)})})
+    return counted

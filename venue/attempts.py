@@ -20,8 +20,13 @@ class _Window:
 _windows: dict[str, _Window] = {}  # By address, the oldest first.
 
 
+def is_guessable(token: str) -> bool:
+    """Past the limit such a token is refused even if it is right, or the refusals would tell a guesser which
+    one it is. A longer one still works, so that no one who shares its holder's address can shut them out."""
+    return len(token) < 32
+
+
 def check(address: str) -> None:
-    """Past the limit a right token is refused too, or the refusals would tell a guesser which one it is."""
     window, limit = _windows.get(address), config.settings().limits.sign_in_attempts
     if window and len(window.tokens) >= limit and time.monotonic() < window.ends:
         raise Busy(

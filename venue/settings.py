@@ -19,13 +19,17 @@ VENUE_NO_AUTH = False
 VENUE_RUNS_CYCLES = True
 
 INSTALLED_APPS = ["agents", "ninja"]
-MIDDLEWARE = ["venue.guard.guard"]
+MIDDLEWARE: list[str] = []  # venue.guard stands before Django, and does the work of these three:
+SILENCED_SYSTEM_CHECKS = [
+    "security.W001",  # SecurityMiddleware. The guard sets its headers, and TLS is the reverse proxy's.
+    "security.W002",  # X-Frame-Options. The guard's CSP has frame-ancestors 'none'.
+    "security.W003",  # CSRF tokens. The guard takes a cookie for a change only with Venue's own Origin.
+]
 ROOT_URLCONF = "venue.urls"
 USE_I18N = False
 TIME_ZONE = None
 DATA_UPLOAD_MAX_MEMORY_SIZE = None  # venue.asgi refuses a large body before Django has read it.
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000
-DATA_UPLOAD_MAX_NUMBER_FILES = 1_000
 
 DATABASES: dict[str, dict[str, Any]] = {
     "default": {

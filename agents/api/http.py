@@ -11,7 +11,7 @@ from agents.runtime.authority import Caller
 
 def caller_of(request: HttpRequest) -> Caller:
     """Whom the guard let in."""
-    caller: Caller = vars(request)["caller"]
+    caller: Caller = vars(request)["scope"]["caller"]
     return caller
 
 

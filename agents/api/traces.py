@@ -5,19 +5,13 @@ import zlib
 from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed
 
 from agents import config, jsontext
-from agents.api.http import error_response
+from agents.api.http import caller_of, error_response
 from agents.errors import Refused, TooLarge
-from agents.models import Agent
 from agents.runtime import traces
-from agents.store import proxy_keys
 from agents.store.threads import db
 
 _PROTOBUF = "application/x-protobuf"
 _GZIP_OR_ZLIB = 32 + zlib.MAX_WBITS
-
-
-class _Unauthorized(Refused):
-    status = 401
 
 
 class _Unsupported(Refused):
@@ -40,20 +34,9 @@ async def receive(request: HttpRequest) -> HttpResponse:
 def _accept(request: HttpRequest, is_protobuf: bool) -> None:
     from agents.formats.readers import otlp
 
-    sender = _sender(request)
+    sender = vars(request)["scope"].get("agent") or caller_of(request).user  # A proxy key names its agent.
     body = _decoded(request)
     traces.receive(otlp.spans_of_protobuf(body) if is_protobuf else otlp.spans_of(_parsed(body)), sender)
-
-
-def _sender(request: HttpRequest) -> str | Agent:
-    key = request.headers.get("Authorization", "").partition(" ")[2].strip()
-    if key.startswith(proxy_keys.PREFIX) and (agent := proxy_keys.agent_for(key)):
-        return agent
-    if caller := vars(request)["caller"]:
-        return str(caller.user)
-    raise _Unauthorized(
-        'Set OTEL_EXPORTER_OTLP_HEADERS="Authorization=Bearer%20KEY", with a token or a proxy key'
-    )
 
 
 def _decoded(request: HttpRequest) -> bytes:

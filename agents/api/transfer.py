@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHt
 from ninja import Query, Router
 
 from agents.api.http import caller_of, error_response, json_response
-from agents.errors import NotFound, Refused
+from agents.errors import NotFound
 from agents.runtime import exporting, importing
 from agents.store.threads import db
 
@@ -24,8 +24,6 @@ async def import_file(request: HttpRequest, agent: str | None = None, name: str 
     """The body is the file, in any format that Venue knows. `name` is only for messages.
 
     The agent is made if need be. Importing again adds only what is new."""
-    if request.content_type == "multipart/form-data":
-        raise Refused("Send the file itself as the body, as with curl --data-binary @FILE")
     body = body_of(request)
     return json_response(await importing.import_in_turn(caller_of(request), body, name[:255], agent))
 

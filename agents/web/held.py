@@ -42,7 +42,7 @@ fill("home", "proxy/demo.html", lambda page: {} if _has_demo(page["request"]) el
 
 
 def _banner(request: HttpRequest) -> Context | None:
-    if not vars(request).get("caller"):
+    if "caller" not in vars(request)["scope"]:
         return None
     waiting = held.waiting().filter(key__agent__owner=caller_of(request).user)
     calls = [_brief(call) for call in waiting[:_LISTED]]

@@ -4,13 +4,14 @@ import asyncio
 import re
 from collections import Counter
 
+import httpx2
 import pytest
 from django.db.backends.utils import CursorWrapper
-from django.test import AsyncClient
 
 from agents import jsontext
 from agents.store import conversations, leases, sessions, users
 from agents.web.kit.routes import url_of
+from venue.asgi import application
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -49,9 +50,10 @@ def measured(monkeypatch):
 
     def request(url, form=None):
         counts.clear()
-        client = AsyncClient()
-        sent = client.get(url, headers=headers) if form is None else client.post(url, form, headers=headers)
-        response = asyncio.run(sent)
+        client = httpx2.AsyncClient(transport=httpx2.ASGITransport(application), base_url="http://localhost")
+        response = asyncio.run(
+            client.request("GET" if form is None else "POST", url, data=form, headers=headers)
+        )
         assert response.status_code == 200, response.text
         return response.text, dict(counts)
 
