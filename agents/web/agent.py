@@ -32,7 +32,7 @@ _SORTS: dict[listing.Sort, str] = {
 
 def _sessions(request: HttpRequest, agent: Agent) -> dict[str, Any]:
     title, failed = request.GET.get("q", "").strip(), "failed" in request.GET
-    sort = next((key for key in _SORTS if key == request.GET.get("sort")), "updated")
+    sort: listing.Sort = next((key for key in _SORTS if key == request.GET.get("sort")), "updated")
     sessions = listing.narrowed(agent.sessions.filter(hidden=False), title, failed)
     return {
         "page": page_of(request, listing.ordered(sessions, sort, ascending=sort == "title")),

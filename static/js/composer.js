@@ -43,6 +43,9 @@ function layOut(composer, card) {
   const unknown = name ? "The agent has no tool of this name. It can still be stepped." : "";
   part(card, "hint").textContent = tool ? (tool.inferred ? "Fields inferred from the session's calls." : tool.hint) : unknown;
   part(card, "choice").hidden = !composer.dataset.results;
+  const fromRecording = $("[value=recorded]", card);
+  if (fromRecording) fromRecording.hidden = runs(composer, name) !== "live";
+  if (fromRecording?.hidden && fromRecording.selected) part(card, "source").value = "";
   part(card, "source").options[0].textContent = SOURCES[runs(composer, name)] ?? "An error: no such tool";
 }
 

@@ -56,7 +56,7 @@ def test_steps_chain_with_a_typed_result_and_go_back(demo, visit, refund):
     page.get_by_label("Typed result").fill('{"exists": true, "value": {"since": 2023}}')
     expect(page.get_by_text("No tool runs for real")).to_be_visible()
     first = step(page)
-    expect(page.get_by_role("tabpanel")).to_contain_text("typed result")
+    expect(page.get_by_role("tabpanel")).to_contain_text("given, did not run")
 
     page.get_by_role("link", name="Chain the next step").click()
     expect(page.get_by_text("after 2 stepped turns")).to_be_visible()
@@ -85,6 +85,16 @@ def test_chained_steps_walk_through_a_recording_until_a_result_is_changed(demo, 
     page.get_by_role("link", name="Chain the next step").click()
     expect(page.get_by_text("after 2 stepped turns")).to_be_visible()
     expect(page.get_by_role("textbox", name="Assistant reply")).to_have_value("")
+
+
+def test_a_live_tool_can_be_answered_from_the_session_instead(demo, visit, refund):
+    page = visit(demo, demo.page_url(refund) + "?at=9")
+    page.get_by_role("combobox", name="Result").select_option("recorded")
+    (call,) = demo.get(f"/api/v1/jobs/{step(page)}")["output"]["calls"]
+    assert (call["source"], call["result"]) == ("given", demo.history(refund)[10]["structuredContent"])
+    page.get_by_role("textbox", name="path").fill("w/refunds/1")
+    page.keyboard.press("Control+Enter")
+    expect(page.get_by_role("alert")).to_contain_text("no result for these arguments")
 
 
 def test_another_system_prompt_applies_to_the_step_alone(demo, visit, refund):

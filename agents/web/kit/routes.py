@@ -1,11 +1,11 @@
 """Declaring a page's view: its path, the authority that it needs, and how a refusal is shown."""
 
 import inspect
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from typing import Any, TypeVar
 from urllib.parse import quote, urlencode
 
-from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.template.loader import render_to_string
 from django.urls import URLPattern, path
 
@@ -105,10 +105,10 @@ def own_session(agent: Agent, session_id: str) -> Session:
     raise NotFound(f"Agent {agent.name} has no session {session_id[:66]}. It may have been deleted.")
 
 
-def _dispatcher(views: dict[str, Callable[..., Any]]) -> Callable[..., Awaitable[HttpResponseBase]]:
+def _dispatcher(views: dict[str, Callable[..., Any]]) -> Callable[..., Any]:
     wanted = {method: set(inspect.signature(view).parameters) for method, view in views.items()}
 
-    async def dispatch(request: HttpRequest, **named: Any) -> HttpResponseBase:
+    async def dispatch(request: HttpRequest, **named: Any) -> Any:
         method = "GET" if request.method == "HEAD" else request.method or ""
         if method not in views:
             refused = await db(refusal, request, Refused(f"This address takes {' or '.join(views)}"), 405)
@@ -121,8 +121,7 @@ def _dispatcher(views: dict[str, Callable[..., Any]]) -> Callable[..., Awaitable
 
         try:
             if inspect.iscoroutinefunction(view):
-                response: HttpResponseBase = await view(request, **await db(arguments))
-                return response
+                return await view(request, **await db(arguments))
             return await db(lambda: view(request, **arguments()))
         except Refused as error:
             return await db(refusal, request, error)

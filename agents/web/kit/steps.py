@@ -1,5 +1,6 @@
 """Between the Step form and an operation's input, both ways."""
 
+from collections import Counter
 from typing import Any
 
 from django.http import HttpRequest
@@ -7,14 +8,15 @@ from django.http import HttpRequest
 from agents.api.http import caller_of
 from agents.errors import NotFound, Refused
 from agents.harness.config import merge
-from agents.harness.turns import Turn
+from agents.harness.turns import ToolCall, Turn, read_arguments, result_of
 from agents.models import Agent, Job, Session
 from agents.ops.keep import chain_of
 from agents.ops.shapes import present
-from agents.store import jobs
+from agents.store import jobs, recorded
+from agents.store.entries import signature
 from agents.store.history import history_of
 from agents.web.kit import fields
-from agents.web.kit.composer import read_reply, read_results
+from agents.web.kit.composer import read_calls, read_reply, read_results
 from agents.web.kit.routes import ref_of
 
 STEP = "v/ops/agent/step"
@@ -49,12 +51,32 @@ def step_input(request: HttpRequest, agent: Agent, session: Session | None) -> d
     given, reply = context_input(request, agent, session), read_reply(request.POST)
     if not (reply.get("content", "").strip() or "toolCalls" in reply or "at" in given):
         raise Refused("Write a reply or add a call first.", field="content")
-    if session and "at" in given and "prior" not in given:
+    if session and "at" in given:
         # A provider wants a reply's thinking back with its calls' results.
-        recorded = next(history_of(session)[given["at"] : given["at"] + 1].entries(), Turn())
-        if recorded.get("role") == "assistant" and "parts" in recorded and request.POST.get("thinking"):
-            reply["parts"] = recorded["parts"]
-    return given | {"assistant": reply} | present(results=read_results(request.POST) or None)
+        index = given["at"] + len(given.get("prior", ()))
+        replaced = next(history_of(session)[index : index + 1].entries(), Turn())
+        if replaced.get("role") == "assistant" and "parts" in replaced and request.POST.get("thinking"):
+            reply["parts"] = replaced["parts"]
+    results = read_results(request.POST) | _recorded(request, session, given.get("at"))
+    return given | {"assistant": reply} | ({"results": results} if results else {})
+
+
+def _recorded(request: HttpRequest, session: Session | None, at: int | None) -> dict[str, Any]:
+    """The results of the calls that are to be answered from the session, though their tools could run."""
+    results, used = {}, Counter[str]()
+    for number, drafted in enumerate(read_calls(request.POST)):
+        if drafted["source"] != "recorded":
+            continue
+        call = ToolCall(
+            id=drafted["id"], name=drafted["name"], arguments=read_arguments(drafted["arguments"])
+        )
+        key = signature(call)
+        found = session and recorded.result_for(session, call, session.size if at is None else at, used[key])
+        if not found:
+            raise Refused("This session has no result for these arguments.", field=f"call-{number}")
+        used[key] += 1
+        results[call["id"]] = result_of(found[1])
+    return results
 
 
 def form_of(given: dict[str, Any]) -> dict[str, str]:

@@ -47,9 +47,7 @@ async def stream(
 async def _events(names: list[tuple[str, str]], session: Session | None, missed: bool) -> AsyncIterator[str]:
     with events.listening(events.STOPPING, *(topic for topic, _ in names)) as heard:
         # The page was drawn before anyone listened, so it is told how large its session is by now.
-        size = session and await db(
-            Session.objects.filter(pk=session.pk).values_list("size", flat=True).first
-        )
+        size = await db(_size, session) if session else None
         yield f"id: 1\nevent: connected\ndata: {jsontext.dumps(size)}\n\n"
         if missed:  # While the tab was hidden or the server away, anything may have happened.
             yield "".join(f"event: {name}\ndata: null\n\n" for name in {name for _, name in names})
@@ -66,3 +64,7 @@ async def _events(names: list[tuple[str, str]], session: Session | None, missed:
             last = {name if name in _latest else repr((name, data)): (name, data) for name, data in named}
             yield "".join(f"event: {name}\ndata: {jsontext.dumps(data)}\n\n" for name, data in last.values())
             await asyncio.sleep(_GATHER_S)
+
+
+def _size(session: Session) -> int | None:
+    return Session.objects.filter(pk=session.pk).values_list("size", flat=True).first()

@@ -41,7 +41,8 @@ def waterfall(inferences: Sequence[dict[str, Any]]) -> dict[str, Any]:
 
 def _spans(inferences: Sequence[dict[str, Any]], depth: int) -> Iterator[Span]:
     for step in inferences:
-        reply, error = step.get("reply") or {}, step.get("error")
+        reply: Any = step.get("reply") or {}
+        error = step.get("error")
         asked = [call for call in reply.get("toolCalls") or () if isinstance(call, dict)]
         gist = error or text_of(reply) or ", ".join(str(call.get("name")) for call in asked)
         details = {"Error": error} if error else {"Reply": {key: reply[key] for key in reply if key != "raw"}}
