@@ -39,7 +39,7 @@ def overview(session: Session) -> dict[str, Any]:
     failures = entries.failure_places(history_of(session), 100) if session.failures else ()
     records = {index * 100 // session.size for index in session.records}
     return {
-        "map": [*(("warn", x) for x in sorted(records)), *(("bad", x) for x in sorted(failures))],
+        "map": [*(("system", x) for x in sorted(records)), *(("bad", x) for x in sorted(failures))],
         "mapped": True,
     }
 
@@ -110,7 +110,8 @@ def image(request: HttpRequest, session: Session, index: int, number: int) -> Ht
 def failure(request: HttpRequest, session: Session) -> HttpResponse:
     """The next failed call after `turn`, or with `back` the one before it, going round at the end."""
     history, turn, back = history_of(session), fields.number(request.GET, "turn"), "back" in request.GET
-    cut = 0 if turn is None else turn + (not back)
+    start = session.size if back else session.context_start
+    cut = start if turn is None else turn + (not back)
     sides = [(cut, history[cut:]), (0, history[:cut])]
     for offset, side in reversed(sides) if back else sides:
         if (found := entries.nearest_failure(side, last=back)) is not None:

@@ -62,11 +62,25 @@ function save(composer) {
     return { id: card.dataset.id, ...Object.fromEntries(values) };
   });
   $("[name=calls]", composer).value = JSON.stringify(calls);
-  const effects = $("[data-effects]", composer.closest("form") ?? composer);
-  const real = [...new Set(calls.filter((c) => !c.source && runs(composer, c.name) === "live").map((c) => c.name))];
-  const sentence = `${new Intl.ListFormat("en").format(real)} ${real.length > 1 ? "run" : "runs"} for real.`;
-  effects?.replaceChildren(real.length ? make("span", { className: "real" }, sentence) : calls.length ? "No tool runs for real." : "");
+  const form = composer.closest("form");
+  if (form) $("[data-effects]", form)?.replaceChildren(effectsOf(composer, calls, $("[name=config]", form)));
 }
+
+function effectsOf(composer, calls, config) {
+  const unanswered = calls.filter((call) => !call.source);
+  const warning = (text) => make("span", { className: "real" }, text);
+  // The tools are known for the config that the form was drawn with.
+  if (unanswered.length && config?.value !== config?.defaultValue) {
+    return warning("With this config, any call whose result you do not give may run for real.");
+  }
+  const real = [...new Set(unanswered.map((call) => call.name).filter((name) => runs(composer, name) === "live"))];
+  if (!real.length) return calls.length ? "No tool runs for real." : "";
+  return warning(`${new Intl.ListFormat("en").format(real)} ${real.length > 1 ? "run" : "runs"} for real.`);
+}
+on("input", "#step-form [name=config]", (config) => save($(".composer", config.form)));
+
+// Tools may run, so Enter in a one-line field must not step by accident.
+on("keydown", "#step-form input, .composer input", (_, event) => event.key === "Enter" && event.preventDefault());
 
 const changed = (composer) => composer.dispatchEvent(new Event("input", { bubbles: true }));
 

@@ -70,3 +70,4 @@ function reveal(result) {
   $("[role=tabpanel]:not([hidden]) .band.new", result)?.scrollIntoView({ block: "nearest" });
 }
 on("chosen", ".result", reveal);
+on("htmx:after:settle", ".result .prompt-body", (body, { target }) => target === body && reveal(body.closest(".result")));

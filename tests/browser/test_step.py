@@ -102,6 +102,8 @@ def test_another_system_prompt_applies_to_the_step_alone(demo, visit, refund):
     page.get_by_text("Try another system prompt").click()
     page.get_by_role("button", name="Edit the current prompt").click()
     expect(page.get_by_role("textbox", name="System prompt")).to_have_value(re.compile("outdoor clothing"))
+    page.get_by_role("textbox", name="Other changes").fill('{"tools": ["v/ops/covia/read"]}')
+    expect(page.get_by_text("may run for real")).to_be_visible()
     page.get_by_role("textbox", name="System prompt").fill("Speak like a pirate.")
     output = demo.get(f"/api/v1/jobs/{step(page)}")["output"]
     assert output["next"]["messages"][0]["content"].startswith("Speak like a pirate.")
@@ -116,7 +118,8 @@ def test_a_draft_survives_an_error_and_a_reload_and_broken_json_can_be_stepped(v
     page.get_by_role("button", name="Step", exact=True).click()
     expect(page.get_by_role("group", name="Call 1").get_by_role("alert")).to_contain_text("Name the tool")
     expect(page.get_by_label("Tool", exact=True)).to_be_focused()
-    page.keyboard.type("test_echo")
+    page.keyboard.type("test_echo\n")
+    expect(page.get_by_text("test_echo runs for real")).to_be_visible()
 
     page.reload()
     expect(page.get_by_role("textbox", name="Assistant reply")).to_have_value("Half a thought")
