@@ -9,7 +9,7 @@ from agents.formats.transcript import Setup, Transcript
 from agents.models import Entry, Session
 from agents.store import agents, compaction, forks, imports, notes, sessions, supplied
 from agents.store.history import history_of, visible
-from agents.store.imports import spool
+from agents.store.imports import matching, spool
 from agents.store.imports.spool import spooled
 from tests.support.logs import texts
 
@@ -190,6 +190,20 @@ def test_an_import_that_is_overtaken_writes_nothing_twice(agent, short_batches, 
     with spooled([Transcript("log", turns("abcdefg"))]) as source:
         (stored,) = imports.Storing(agent, source, lambda _: rivals and rivals.pop()()).run()
     assert (held(stored.session), Entry.objects.count()) == ("abcdefg", 7)
+
+
+def test_two_imports_of_a_second_run_make_it_once(agent, monkeypatch):
+    store(agent, "ab", "opening:1")
+    free_id = matching.free_id
+
+    def after_a_rival(*args):
+        monkeypatch.setattr(matching, "free_id", free_id)
+        store(agent, "aX", "opening:1")
+        return free_id(*args)
+
+    monkeypatch.setattr(matching, "free_id", after_a_rival)
+    store(agent, "aX", "opening:1")
+    assert [held(session) for session in Session.objects.order_by("pk")] == ["ab", "aX"]
 
 
 _names = itertools.count()

@@ -45,6 +45,14 @@ def test_the_answer_counts_turns_and_what_was_added(venue):
     ]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_log_saved_again_on_windows_adds_nothing(venue, encoding):
+    agent, log = name(), claude_code("héllo", "hi")
+    ref = venue.load(log, agent)
+    saved = log.decode().replace("\\u00e9", "é").replace("\n", "\r\n\r\n").encode(encoding)
+    assert send(venue, saved, agent=agent).json()["sessions"] == [{**ref, "turns": 2, "added": 0}]
+
+
 def test_the_same_file_sent_by_many_at_once_is_one_session(venue):
     agent, log = name(), claude_code(*(f"line {n}" for n in range(2200)))
     with ThreadPoolExecutor(3) as pool:

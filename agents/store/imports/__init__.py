@@ -86,9 +86,10 @@ class Storing:
         raise Conflict("Another import is writing the same sessions. Try again when it has ended.")
 
     def _attempt(self, claims: list[Claim]) -> Iterator[tuple[Claim, Stored]]:
-        candidates = _known(Origin.objects.filter(key__in=[claim.key for claim in claims]))
         wanted = Session.objects.filter(agent=self.agent, sid__in=[claim.wanted_id for claim in claims])
         taken = set(wanted.values_list("sid", flat=True))
+        # Second, so that a session which another import makes meanwhile is never seen without its origin.
+        candidates = _known(Origin.objects.filter(key__in=[claim.key for claim in claims]))
         short: list[tuple[Claim, str]] = []
         for claim in claims:
             sid = claim.wanted_id
@@ -102,6 +103,8 @@ class Storing:
                 continue
             if sid in taken or (claim.is_root and candidates[claim.key]):
                 sid = matching.free_id(claim, len(candidates[claim.key]))
+                if Origin.objects.filter(key=claim.key).count() > len(candidates[claim.key]):
+                    raise Overtaken
                 claim.family = sid if claim.is_root else claim.family
             if claim.arrival.shared or len(claim.arrival.batches) > 1:
                 trunk = self._kin[claim.arrival.head.parent or ""][0] if claim.arrival.shared else None
