@@ -74,6 +74,7 @@ class Review(TypedDict):
     before: Size
     after: Size
     prompt: list[Line]
+    earlierSummary: NotRequired[Line]
     userMessages: list[Line]
     userMessageCount: int
     dropped: list[Dropped]
@@ -156,6 +157,7 @@ def _review(call: Call, args: ReviewInput, setup: Setup) -> Review:
             "tokens": fixed + tokens_of(record) + sum(turns[i].tokens for i in kept),
         },
         prompt=_prompt_after(session, record, setup),
+        earlierSummary=_earlier_summary(session, shown[:1]),
         userMessages=[
             preview_line(each, 600, index)
             for index, each in zip(listed, previews(history.pick(listed), 0, len(listed)), strict=True)
@@ -166,6 +168,12 @@ def _review(call: Call, args: ReviewInput, setup: Setup) -> Review:
         note=UNAFFECTED if call.agent.settings.flavour is RECORDED else None,
     )
     return reviewed
+
+
+def _earlier_summary(session: Session, first: list[int]) -> Line | None:
+    if not (first and first[0] in session.records):
+        return None
+    return preview_line(next(previews(history_of(session), first[0], first[0] + 1)), 2000, first[0])
 
 
 def _prompt_after(session: Session, record: Turn, setup: Setup) -> list[Line]:

@@ -7,6 +7,8 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 
 from agents.models import Agent, Session
+from agents.ops.shapes import present
+from agents.web.kit import fields
 from agents.web.kit.routes import SESSION, ref_of, route, run, show
 from agents.web.kit.slots import Place, fill, panel
 
@@ -23,9 +25,9 @@ _LEFT, _RIGHT, _TOP, _BOTTOM = 40, 472, 14, 150  # The plot, within the chart's 
 fill("outline-foot", "context/lazy.html")
 
 
-@panel("context", "Context", "context/panel.html", order=35, follows_turn=True)
+@panel("context", "Context", "context/panel.html", order=35)
 async def draw(place: Place) -> dict[str, Any]:
-    at = {} if place.turn is None else {"at": place.turn}
+    at = present(at=fields.number(place.query, "before"))
     found = await run(place.request, "session/breakdown", **ref_of(place.agent, place.session), **at)
     lists = [
         ("Results, by tool", "tool", found["results"]),

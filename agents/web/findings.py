@@ -23,6 +23,7 @@ _TITLES = {
 }
 
 fill("outline-head", "findings/lazy.html")
+fill("session-menu", "findings/menu.html", order=5)
 
 
 @route(SESSION + "findings/")

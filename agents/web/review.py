@@ -72,6 +72,7 @@ async def _review(
     return {
         "base": url_of(session),
         "review": review,
+        "earlier": "earlierSummary" in review and marks.split(review["earlierSummary"]["text"]),
         "messages": [(line["index"], marks.split(line["text"])) for line in review["userMessages"]],
         "unlisted": review["userMessageCount"] - len(review["userMessages"]),
         "most": max(review["before"]["tokens"], review["after"]["tokens"], 1),

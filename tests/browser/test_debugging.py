@@ -112,8 +112,7 @@ def test_the_prompt_and_context_panels_follow_the_turn_and_show_markup_as_text(d
     page.get_by_role("link", name="Previous reply").click()
     expect(page.locator("#whole")).to_contain_text("At noon")
 
-    page.locator("#turn-4 > header").click()
-    page.locator(".gauge").click()
+    page.get_by_role("radio", name="Context").check()
     expect(page.locator("#panel-context")).to_contain_text("Of the 128k window")
     audit(page)
     page.locator("#panel-context .ranks a").first.click()
@@ -128,7 +127,7 @@ def test_a_compaction_is_previewed_reviewed_replaced_handed_off_and_undone(demo,
     dialog = page.get_by_role("dialog")
     button(page, "Compact").click()
     dialog.get_by_role("textbox", name="Summary").fill("Working on FIN-33.")
-    expect(dialog.locator(".said mark")).to_have_text(["src/ledger.py"])
+    expect(dialog.locator(".folded mark")).to_have_text(["src/ledger.py"])
     audit(page)
     button(dialog, "Compact session").click()
 

@@ -107,8 +107,12 @@ def _ranges(filters: Filters) -> list[tuple[int, int]]:
 
 
 def _confirmed(entry_ids: list[int], wanted: str, filters: Filters) -> Iterator[tuple[int, Hit]]:
+    plain = sorted(re.findall("[a-z]+", wanted), key=len)[-3:]
     matching = {}
     for entry_id, body in Entry.objects.filter(id__in=entry_ids).values_list("id", "body").iterator(50):
+        # JSON stores letters as they are, so most false candidates need no parsing.
+        if body.isascii() and not all(map(body.lower().__contains__, plain)):
+            continue
         turn = jsontext.loads(body)
         found = excerpt(wording(turn), wanted)
         if not found and '"' in wanted:
