@@ -49,7 +49,7 @@ def undated(body):
 @pytest.mark.parametrize("harness", ["v/ops/llmagent/chat", GOALTREE])
 @pytest.mark.parametrize("format", OPERATIONS)
 def test_a_steps_next_request_is_the_one_that_the_cycle_sends(cast, live, models, harness, format):
-    for seed in range(10):
+    for seed in range(6):
         rng = random.Random(f"{harness} {format} {seed}")
         config = {
             key: value

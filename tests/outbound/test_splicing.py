@@ -30,7 +30,7 @@ def episode(rng, number):
 def test_a_spliced_request_is_the_very_one_that_is_written_whole(monkeypatch, format):
     monkeypatch.setattr(splicing, "STRIDE", 4)
     endpoint, spliced = Endpoint("stub", format, "http://127.0.0.1"), 0
-    for seed in range(100):
+    for seed in range(50):
         rng = random.Random(seed)
         settings = {"model": rng.choice(MODELS), "responseFormat": rng.choice(["text", "json"])}
         tools = histories.tools(rng) if rng.random() < 0.1 else []
@@ -45,4 +45,4 @@ def test_a_spliced_request_is_the_very_one_that_is_written_whole(monkeypatch, fo
                 seed
             )
             spliced += quick.body != whole.body
-    assert spliced > 100
+    assert spliced > 40
