@@ -7,6 +7,7 @@ from urllib.parse import urlencode, urlsplit
 
 import uvicorn
 from django.conf import settings
+from django.db import connection
 from django.http.request import split_domain_port
 
 from agents import config
@@ -45,6 +46,7 @@ class Command(VenueCommand):
         settings.VENUE_RUNS_CYCLES = not options["no_cycles"]
         allow_many_connections()
         leases.enlist(takes_cycles=settings.VENUE_RUNS_CYCLES)  # The first write: a full disk shows here.
+        connection.close()  # This thread makes no more queries.
         announce(f"http://{name}:{port}")
 
         query = "" if no_auth else "?" + urlencode({"token": users.owner_token()})
