@@ -16,10 +16,12 @@ def copy(source: Database, target: Database) -> None:
     """Call it in a transaction on `target`. Foreign keys are checked at its end, so order does not matter."""
     for model in apps.get_app_config("agents").get_models(include_auto_created=True):
         table = model._meta.db_table
-        columns = ", ".join(f'"{field.column}"' for field in model._meta.concrete_fields)
+        columns = [f'"{field.column}"' for field in model._meta.concrete_fields]
+        # Qualified, because SQLite reads a bare quoted name that matches no column as a piece of text.
+        selected = ", ".join(f'"{table}".{column}' for column in columns)
         with target.cursor() as cursor:
             cursor.execute(f'DELETE FROM "{table}"')
-        _write(target, table, columns, _read(source, f'SELECT {columns} FROM "{table}"'))
+        _write(target, table, ", ".join(columns), _read(source, f'SELECT {selected} FROM "{table}"'))
         if isinstance(key := model._meta.pk, models.AutoField):
             # The highest id ever given, not the highest left: forks still use a deleted session's log.
             _set_last_id(target, table, str(key.column), _last_id(source, table, str(key.column)))
