@@ -134,7 +134,7 @@ def _lossy_summaries(session: Session) -> Iterator[Finding]:
         # Small numbers go missing from every summary.
         if lost := [item["text"] for item in dropped_by(session, index) if item["kind"] != "number"]:
             more = f" and {len(lost) - 2:,} more" if len(lost) > 2 else ""
-            message = f"The user's {', '.join(lost[:2])}{more} left the prompt here."
+            message = f"Gone from the prompt, though the user gave them: {', '.join(lost[:2])}{more}."
             yield {"index": index, "rule": "summary-drops", "message": message}
 
 
