@@ -231,10 +231,11 @@ document.addEventListener("text", ({ detail }) =>
   }),
 );
 
+$("#bottom")?.remove();
 scroller.addEventListener("scroll", fill, { passive: true });
 each("#step-form", markStepping);
 drawOutline(list);
 const opened = param("turn") ?? $("#step-form [name=at]")?.value;
-if (opened && document.getElementById(`turn-${opened}`)) goTo(opened);
-else toBottom();
-fill();
+if (!document.getElementById(`turn-${opened}`)) toBottom();
+// A reopened step brings its turn into view.
+inTurn(() => opened && opened < size && goTo(opened)).then(fill);
