@@ -11,6 +11,8 @@ _CREATE = {
         "text, content='', columnsize=0, detail=none, tokenize='trigram case_sensitive 1')",
         # Merging more segments at once rewrites each less often, which speeds a large import.
         "INSERT INTO search (search, rank) VALUES ('automerge', 8), ('crisismerge', 32)",
+        # Room for a whole batch of an import, which is then written as one segment.
+        "INSERT INTO search (search, rank) VALUES ('hashsize', 8388608)",
         "CREATE VIRTUAL TABLE search_trigrams USING fts5vocab(search, instance)",
     ],
     "postgresql": [

@@ -13,7 +13,7 @@ from agents.models.fields import JsonText, Label
 
 M = TypeVar("M", bound=Model)
 
-_VARIABLES = 999  # The most that every SQLite takes in one statement.
+_VARIABLES = 8000  # In one statement. An SQLite new enough for the search index takes 32,766.
 
 
 def select(model: type[M], where: str, *given: Any) -> list[M]:
