@@ -40,10 +40,12 @@ def _streams(venue: Server, provider: Provider) -> Iterator[Row]:
     provider.answer = lambda body: Raw(chunks())
     with ThreadPoolExecutor(STREAMS) as pool:
         asked = [pool.submit(program.post, rounds(100, n)[:-1], 300, stream=True) for n in range(STREAMS)]
-        wait_for(lambda: len(provider.requests) == STREAMS, 120)
-        program.stored()
-        yield Row("memory with streams open, 100 turns each", STREAMS, memory_mb(venue.process.pid), "MB")
-        ending.set()
+        try:
+            wait_for(lambda: len(provider.requests) == STREAMS, 120)
+            program.stored()
+            yield Row("memory with streams open, 100 turns each", STREAMS, memory_mb(venue.process.pid), "MB")
+        finally:
+            ending.set()
         assert all(each.result().content.endswith(b"[DONE]\n\n") for each in asked)
     assert program.sessions() == STREAMS
 

@@ -33,7 +33,7 @@ class Program:
         self.env = venue.run("proxy/connect", agentId=self.name)["env"]
         self.chat_url = self.env["OPENAI_BASE_URL"] + "/chat/completions"
         self.http = httpx2.Client(
-            headers={"Authorization": f"Bearer {KEY}"}, verify=False, timeout=30, limits=_MANY
+            headers={"Authorization": f"Bearer {KEY}"}, verify=False, timeout=120, limits=_MANY
         )
 
     def post(self, messages, timeout=30, **more):

@@ -7,6 +7,8 @@ from agents.analysis.recording.requests import Reading
 from agents.harness.turns import Turn, text_of
 
 _TELLING = 40  # Characters in a reply that another conversation is unlikely to share.
+_TELLING_ID = 9  # Local servers number their calls, as in call_0.
+_SUMMARY_TURNS = 4  # With more unknown turns than this, it is another conversation.
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,8 @@ def around_last_reply(known: Marks, reading: Reading) -> Rewrite | None:
         return None
     reply = reading.turns_from(cut - 1)[0]
     in_context = cut > 1 and end > 1 and sent[cut - 2 : cut] == known[end - 2 : end]
-    if not (in_context or reply.get("toolCalls") or len(text_of(reply)) >= _TELLING):
+    own_id = any(len(call["id"]) >= _TELLING_ID for call in reply.get("toolCalls", ()))
+    if not (in_context or own_id or len(text_of(reply)) >= _TELLING):
         return None
     if sent[cut:].startswith(known[end:]):  # The turns of a call that failed, as when it was too long.
         cut += len(known) - end
@@ -33,7 +36,7 @@ def around_last_reply(known: Marks, reading: Reading) -> Rewrite | None:
         return Rewrite(list(range(cut)), folded=False)
     found = find_in(known, before)
     dropped = set(range(len(known))) - set(found)
-    if len(dropped) <= found.count(None):
+    if found.count(None) > min(len(dropped) - 1, _SUMMARY_TURNS):
         return None
     # A reminder that a client adds to the end of each request, and leaves out of the next.
     passing = None not in found and min(dropped) > 0 and b"a" not in known.roles[min(dropped) : end - 1]

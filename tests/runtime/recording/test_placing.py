@@ -172,6 +172,16 @@ def test_shortened_results_continue_the_session_which_keeps_them_whole(run):
     assert run.histories == [["a", "", "long", LONG, "b", "ok"]]
 
 
+def test_conversations_that_only_make_the_same_numbered_call_stay_apart(run):
+    call = {"role": "assistant", "tool_calls": [{"id": "call_0", "function": {"name": "ls"}}]}
+    for name in "ab":
+        run.ask(
+            [name, call, {"role": "tool", "tool_call_id": "call_0", "content": name}],
+            replies.Answer(fault="down"),
+        )
+    assert len(run.sessions) == 2
+
+
 def test_an_edit_further_back_is_a_branch(run):
     grown(run, "a", "b", "c")
     run.ask(["a", "ok", "B", "ok", "c", "ok", "d"])
