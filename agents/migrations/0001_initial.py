@@ -331,6 +331,7 @@ class Migration(migrations.Migration):
                 ("calls", models.IntegerField(default=0)),
                 ("unrecorded", models.IntegerField(default=0)),
                 ("problem", agents.models.fields.Label(null=True)),
+                ("problem_time", models.BigIntegerField(default=0)),
                 (
                     "agent",
                     models.ForeignKey(

@@ -19,6 +19,7 @@ class ProxyKey(models.Model):
     calls = models.IntegerField(default=0)  # Since a breakpoint on the nth call was set.
     unrecorded = models.IntegerField(default=0)
     problem = Label(null=True)  # Why the last of those was not recorded.
+    problem_time = models.BigIntegerField(default=0)
 
 
 class Track(models.Model):

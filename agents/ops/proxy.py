@@ -134,6 +134,9 @@ def release(call: Call, args: ReleaseInput) -> Released:
     waiting = held.waiting().filter(id=args.id, key__agent__owner=call.caller.user).first()
     if waiting is None:
         raise NotFound("No such call is held: it has been released, or its client has gone", field="id")
+    if call.job:  # Its input holds part of that session, and must be erased with it.
+        call.job.agent, call.job.session = waiting.key.agent, waiting.session
+        call.job.save(update_fields=["agent", "session"])
     stops.release(waiting, args.assistant, args.request)
     return {**agent_ref(waiting.key.agent), "id": waiting.id, "sessionId": waiting.session.sid}
 

@@ -49,7 +49,7 @@ async def send(
 
     encoded = [(name.encode("latin-1"), value.encode("latin-1")) for name, value in headers]
     request = httpx2.Request(client.method, url, headers=encoded, content=content() if size else None)
-    response = await _http().send(request, stream=True)
+    response = await _http().send(request, stream=True, auth=httpx2.Auth())  # Not even a password in the URL.
     try:
         yield response
     finally:

@@ -7,6 +7,7 @@ from django.db import connection, transaction
 from django.db.models import F
 
 from agents import jsontext
+from agents.harness.world import now_ms
 from agents.models import Agent
 from agents.models.proxy import ProxyKey
 from agents.store import events
@@ -51,7 +52,7 @@ def agent_for(key: str) -> Agent | None:
 def note_unrecorded(key: ProxyKey, problem: str) -> None:
     with transaction.atomic():
         row = ProxyKey.objects.filter(pk=key.pk)
-        row.update(unrecorded=F("unrecorded") + 1, problem=problem[:500])
+        row.update(unrecorded=F("unrecorded") + 1, problem=problem[:500], problem_time=now_ms())
         events.publish(owner_topic(key.agent.owner_id))
 
 

@@ -8,6 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from agents import jsontext
 from agents.errors import NotFound
 from agents.harness.flavours import RECORDED
+from agents.harness.world import now_ms
 from agents.models import Agent, Session
 from agents.runtime.recording import attempts, connecting, placing, replay, wording
 from agents.store import held, sent
@@ -19,6 +20,7 @@ from agents.web.kit.slots import Context, fill
 
 _SHOWN = 60_000  # Bytes of a request.
 _LISTED = 20
+_DAY_MS = 86_400_000
 
 
 def _command(*options: str) -> str:
@@ -34,7 +36,9 @@ def _status(agent: Agent) -> Context:
     return {
         "agent": agent,
         "rule": point and wording.breakpoint(point),
-        "troubled": agent.proxy_keys.filter(unrecorded__gt=0).order_by("-pk").first(),
+        "troubled": agent.proxy_keys.filter(problem_time__gt=now_ms() - _DAY_MS)
+        .order_by("-problem_time")
+        .first(),
     }
 
 

@@ -167,3 +167,12 @@ def test_a_request_that_follows_a_written_response_is_spelled_out_for_the_provid
     assert kinds == ["system", "user", "function_call", "function_call_output"]
     assert untouched == {"model": "m", "input": "Thanks.", "previous_response_id": second.id}
     assert [turn.get("name") for turn in program.turns()] == [None, None, "dig", None, None, None]
+
+
+def test_a_reply_released_as_a_job_is_erased_with_its_session(program, meanwhile):
+    program.stop_on("request")
+    asking, held = meanwhile(program.post, [user("go")]), program.held()
+    job = program.venue.invoke("proxy/release", id=held["id"], assistant="Private")
+    asking.result()
+    program.venue.run("agent/delete-session", **program.latest()[0])
+    assert "Private" not in str(program.venue.get(f"/api/v1/jobs/{job['id']}"))

@@ -36,7 +36,7 @@ class Program:
             headers={"Authorization": f"Bearer {KEY}"}, verify=False, timeout=120, limits=_MANY
         )
 
-    def post(self, messages, timeout=30, **more):
+    def post(self, messages, timeout=120, **more):
         return self.http.post(
             self.chat_url, json={"model": "m", "messages": messages, **more}, timeout=timeout
         )

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from agents.analysis.recording.marks import SIZE, Marks, find_in
 from agents.analysis.recording.requests import Reading
+from agents.formats.wire.fields import as_object
 from agents.harness.turns import Turn, text_of
 
 _TELLING = 40  # Characters in a reply that another conversation is unlikely to share.
@@ -41,6 +42,15 @@ def around_last_reply(known: Marks, reading: Reading) -> Rewrite | None:
     # A reminder that a client adds to the end of each request, and leaves out of the next.
     passing = None not in found and min(dropped) > 0 and b"a" not in known.roles[min(dropped) : end - 1]
     return Rewrite(found, folded=not passing)
+
+
+def refers_to_last_reply(known: Marks, reading: Reading) -> bool:
+    """A Responses client may send a reply back as the ids of its items, which the provider has kept."""
+    last = len(known) - 1
+    if known.answered != len(known) or reading.marks[:last] != known[:last]:
+        return False
+    parts = reading.turns_from(last)[0].get("parts", ())
+    return any(as_object(part.get("raw")).get("type") == "item_reference" for part in parts)
 
 
 def _only_touched_up(known: Marks, sent: Marks) -> bool:

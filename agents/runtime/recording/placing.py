@@ -47,6 +47,8 @@ def find(key: ProxyKey, name: str | None, reading: Reading) -> Place:
         return nearest
 
     shared = nearest.shared if nearest else 0
+    if nearest and nearest.track and rewrites.refers_to_last_reply(tracks.marks_of(nearest.track), reading):
+        return Place(nearest.track, shared + 1)
     if sent.answered > shared:
         for track in tracks.by("last", key, name, sent[: sent.answered][-1:]):
             if rewrite := rewrites.around_last_reply(tracks.marks_of(track), reading):

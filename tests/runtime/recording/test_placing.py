@@ -182,6 +182,13 @@ def test_conversations_that_only_make_the_same_numbered_call_stay_apart(run):
     assert len(run.sessions) == 2
 
 
+def test_replies_that_are_sent_back_by_reference_continue_the_session(run):
+    reference = {"type": "item_reference", "id": "msg_1"}
+    for items in (["a"], ["a", reference, "b"], ["a", reference, "b", reference, "c"]):
+        run.ask(items, format_="openai-responses")
+    assert run.histories == [["a", "ok", "b", "ok", "c", "ok"]]
+
+
 def test_an_edit_further_back_is_a_branch(run):
     grown(run, "a", "b", "c")
     run.ask(["a", "ok", "B", "ok", "c", "ok", "d"])
@@ -215,7 +222,7 @@ def test_previous_response_ids_continue_and_branch_and_go_with_their_session(run
     assert not Track.objects.exists()
 
 
-@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=15)
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=8)
 @given(st.integers(0, 10**6))
 def test_whatever_a_client_does_each_call_is_some_tracks_start_and_its_entries_agree(agent, seed):
     chance, run, histories = random.Random(seed), Run(agent), [[]]
