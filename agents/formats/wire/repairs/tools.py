@@ -44,7 +44,7 @@ def drop_hosted(draft: Draft) -> None:
 
 def _is_hosted(fields: Json) -> bool:
     if fields.get("type") == "shell":
-        return as_object(fields.get("environment")).get("type", "local") != "local"
+        return as_object(fields.get("environment")).get("type") not in (None, "local")
     return not _NOT_HOSTED.match(str(fields.get("type", "function")))
 
 
