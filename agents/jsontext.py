@@ -16,6 +16,8 @@ from agents.errors import Refused
 MAX_DEPTH = 200
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
+# Whatever would move a terminal's cursor or reorder its text, or is not allowed in XML.
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _encode = msgspec.json.Encoder().encode
 _decode = msgspec.json.Decoder().decode
 
@@ -87,6 +89,11 @@ def printable(text: str) -> str:
     return (text if text.isascii() else _SURROGATE.sub("\ufffd", text)).replace("\0", "\ufffd")
 
 
+def harmless(text: str) -> str:
+    """Text that cannot steer a terminal. The escapes are JSON's, so JSON keeps its value."""
+    return _escaped(text, _UNSAFE)
+
+
 def well_formed(value: Any) -> Any:
     """The value with U+FFFD for each lone surrogate, for peers whose parsers refuse them."""
     try:
@@ -96,8 +103,8 @@ def well_formed(value: Any) -> Any:
     return value
 
 
-def _escaped(text: str) -> str:
-    return _SURROGATE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+def _escaped(text: str, which: re.Pattern[str] = _SURROGATE) -> str:
+    return which.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
 def _finite(text: str) -> float | str:

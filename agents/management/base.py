@@ -5,7 +5,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand
 
-from agents import config
+from agents import config, jsontext
 from agents.errors import Refused
 from agents.store import faults, schema
 
@@ -33,7 +33,7 @@ class VenueCommand(BaseCommand):
                     schema.prepare()
                 return super().execute(*args, **options)
         except Refused as refusal:
-            raise SystemExit(f"venue: {refusal}") from None
+            raise SystemExit(jsontext.harmless(f"venue: {refusal}")) from None
 
 
 def allow_many_connections() -> None:

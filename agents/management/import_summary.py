@@ -1,6 +1,5 @@
 """What `venue import` prints."""
 
-import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -13,12 +12,10 @@ from agents import jsontext
 from agents.runtime import address
 from agents.runtime.importing import Imported, ImportedSession
 
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
-
 
 def plain(line: str) -> str:
     """Text from a file must not be able to steer the terminal."""
-    return _CONTROL.sub("\ufffd", jsontext.printable(line))
+    return jsontext.harmless(line).replace("\n", "\\n")
 
 
 def counted(number: int, noun: str) -> str:

@@ -1,6 +1,5 @@
 """What `venue record` tells the user, on standard error, while their program runs."""
 
-import re
 import sys
 from contextlib import suppress
 from itertools import islice
@@ -13,7 +12,6 @@ from agents.runtime.recording import replay, wording
 from agents.store import faults, held
 
 _LISTED = 30  # Sessions, and a replay's calls.
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # A transcript must not drive the terminal.
 _CAUSES = {
     "claude": "Claude Code may be set to use Bedrock, Vertex or Foundry, or have a managed base URL.",
     "codex": "Codex may be using another provider or a ChatGPT sign-in.",
@@ -26,7 +24,7 @@ _USUAL_CAUSE = (
 
 
 def say(text: str) -> None:
-    print(f"venue: {_CONTROLS.sub(' ', jsontext.printable(text))}", file=sys.stderr, flush=True)
+    print(f"venue: {jsontext.harmless(text)}", file=sys.stderr, flush=True)
 
 
 def list_calls_ahead(plan: replay.Replay) -> None:

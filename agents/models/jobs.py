@@ -26,6 +26,8 @@ class Job(models.Model):
     updated = models.BigIntegerField(default=now_ms)
     agent = models.ForeignKey(Agent, models.SET_NULL, null=True, related_name="jobs")
     session = models.ForeignKey(Session, models.SET_NULL, null=True, related_name="jobs")
+    # Other sessions whose text it holds, such as a search's hits. Deleting any of them erases it too.
+    quotes = models.ManyToManyField(Session, related_name="quoting_jobs")
     error = Label(null=True)
     error_code = models.TextField(null=True)
     error_status = models.IntegerField(null=True)

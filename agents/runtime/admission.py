@@ -55,6 +55,8 @@ def admit_job(caller: Caller, op: Operation, args: Input, given: Any, key: str |
             else:
                 job.process = events.PROCESS
                 job.save()
+                if caller.sessions:
+                    job.quotes.add(*caller.sessions)
     except IntegrityError:
         if first := _first_with(key, caller, op, given):
             return first

@@ -19,6 +19,7 @@ class Caller:
     caps: list[Cap] | None = None
     depth: int = 0  # How many agents deep this call is.
     within: tuple[int, ...] = ()  # The agents whose live cycles are waiting for this call.
+    sessions: tuple[int, ...] = ()  # Those in which the calls that led here were made.
 
     @property
     def did(self) -> str:

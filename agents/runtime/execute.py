@@ -162,6 +162,8 @@ async def _run_job(op: Operation, call: Call, args: Input, job: Job) -> Any:
         await _finish(job, Job.Status.FAILED, error="An internal error; the server's log has it")
         raise
     kept = prompts.without_prompt(output, call.prompt)
+    if not op.job:  # Those that always leave a job keep to the session that their input names.
+        await db(jobs.note_quotes, job, kept, call.named_session)
     await _finish(job, Job.Status.COMPLETE, output=kept, prompt=call.prompt, tokens=call.tokens)
     return output
 

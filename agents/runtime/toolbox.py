@@ -28,9 +28,9 @@ class Toolbox:
         self.stage = stage
         self.given = given or {}
         # Whoever asks, tools run as the agent, in its owner's workspace and under its caps.
-        self.caller = Caller(
-            stage.agent.owner_id, stage.agent.name, stage.profile.config.caps, asker.depth + 1, asker.within
-        )
+        sessions = (*asker.sessions, stage.session.pk) if stage.session else asker.sessions
+        agent, caps = stage.agent, stage.profile.config.caps
+        self.caller = Caller(agent.owner_id, agent.name, caps, asker.depth + 1, asker.within, sessions)
         self.used = Counter(signature(call) for turn in prior for call in turn.get("toolCalls", ()))
 
     async def known(self, calls: Sequence[ToolCall]) -> Mapping[str, Answer]:

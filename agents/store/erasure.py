@@ -17,7 +17,8 @@ SESSION_DELETED = "Session deleted"
 def delete_session(session: Session, sparing_job: str | None = None) -> None:
     """`sparing_job` is the job that does the deleting."""
     with sessions.locked(session):
-        _erase_jobs(Job.objects.filter(session=session).exclude(jid=sparing_job or ""), SESSION_DELETED)
+        for jobs in (Job.objects.filter(session=session), Job.objects.filter(quotes=session)):
+            _erase_jobs(jobs.exclude(jid=sparing_job or ""), SESSION_DELETED)
         logs = {session.pk, *session.loans.values_list("log", flat=True)}
         session.loans.all().delete()
         owned = set(Session.objects.filter(pk__in=logs).exclude(pk=session.pk).values_list("pk", flat=True))

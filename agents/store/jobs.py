@@ -1,5 +1,6 @@
 """Job records."""
 
+import re
 from collections.abc import Collection
 from typing import Any
 
@@ -8,9 +9,11 @@ from django.db import transaction
 from agents import jsontext
 from agents.errors import NotFound, Refused
 from agents.harness.world import now_ms
-from agents.models import Job
+from agents.models import Job, Session
 from agents.store import events
 from agents.store.sessions import read_id
+
+_SESSION_ID = re.compile(r'essionId":"(?:0x)?([0-9a-fA-F]{32})"')
 
 
 def get(user: str, job_id: str) -> Job:
@@ -42,6 +45,20 @@ def settle(job_id: str, status: str, **fields: Any) -> bool:
 def _end(job_id: str, status: str, **fields: Any) -> bool:
     ending = {"status": status, "updated": now_ms(), "process": None, **fields}
     return bool(Job.objects.filter(jid=job_id, status__in=Job.OPEN).update(**ending))
+
+
+def note_quotes(job: Job, output: Any, used: Session | None) -> None:
+    """Whatever gives a session's text gives its id beside it."""
+    ids = {
+        *map(str.lower, _SESSION_ID.findall(jsontext.dumps([job.input, output]))),
+        *([used.sid] if used else []),
+    }
+    if ids:
+        with transaction.atomic():
+            named = Session.objects.filter(agent__owner=job.user_id, sid__in=ids).exclude(
+                pk=job.session_id or 0
+            )
+            job.quotes.add(*named.values_list("pk", flat=True))
 
 
 def failure(error: Refused) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from agents import config
 from agents.errors import NotFound, Refused
 from agents.models import User
 from agents.models.agents import OPERATOR
+from agents.models.proxy import ProxyKey
 
 _NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")  # It is part of a DID, and a bare key in venue.toml.
 
@@ -43,6 +44,7 @@ def revoke(name: str) -> None:
     _refuse_operator(name)
     if not (_NAME.fullmatch(name) and User.objects.filter(name=name).update(token_hash=None)):
         raise NotFound(f"User {name} not found", field="name")
+    ProxyKey.objects.filter(agent__owner=name).update(digest=None)
 
 
 def _refuse_operator(name: str) -> None:

@@ -162,7 +162,7 @@ def test_text_stays_text_in_the_terminal_and_in_junit(repo):
     (repo.folder / "a.json").write_text(json.dumps({"systemPrompt": "\x1b[2J]]><b>\0\nok       x"}))
     check = {"name": "\x1b[31m\nok", "agent": "a.json", "reply": "Hi", "expect": {"prompt": {"system": "x"}}}
     (repo.folder / "odd.check.yaml").write_text(json.dumps(check))
-    assert "\\x1b[2J]]><b>\\x00" in repo.results()["odd"]
+    assert "\\u001b[2J]]><b>\\u0000" in repo.results()["odd"]
     assert "\x1b" not in repo.output and "\nok" not in repo.output
 
 

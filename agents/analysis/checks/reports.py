@@ -1,14 +1,13 @@
 """The results of checks, for a terminal and as JUnit."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 from xml.etree import ElementTree
 
-# Whatever would move a terminal's cursor or reorder its text, or is not allowed in XML.
-_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+from agents.jsontext import harmless
+
 _LABELS = {"passed": "ok", "accepted": "accepted", "failed": "FAILED", "error": "ERROR"}
 
 
@@ -23,10 +22,6 @@ class Result:
     @property
     def good(self) -> bool:
         return self.status in ("passed", "accepted")
-
-
-def harmless(text: str) -> str:
-    return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def as_lines(result: Result) -> list[str]:

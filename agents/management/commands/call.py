@@ -28,5 +28,5 @@ class Command(VenueCommand):
 
     async def _run(self, path: str, given: Any) -> None:
         async with lifecycle.command():
-            self.stdout.write(jsontext.pretty(await execute.run(OWNER, path, given)))
+            self.stdout.write(jsontext.harmless(jsontext.pretty(await execute.run(OWNER, path, given))))
             self.stdout.flush()

@@ -4,6 +4,7 @@ import sys
 from argparse import ArgumentParser
 from typing import Any
 
+from agents.jsontext import harmless
 from agents.management.base import VenueCommand
 from agents.management.import_summary import counted, plain
 from agents.runtime import exporting
@@ -31,7 +32,10 @@ class Command(VenueCommand):
         mask = exporting.mask_for(options["mask"], options["hide"])
         export = asyncio.run(exporting.export(OWNER, session, options["format"], mask))
         with export.file as file:
-            shutil.copyfileobj(file, sys.stdout.buffer)
+            if sys.stdout.isatty():
+                sys.stdout.writelines(harmless(line.decode()) for line in file)
+            else:
+                shutil.copyfileobj(file, sys.stdout.buffer)
         sys.stdout.flush()
         lines = [f"repaired: {repair['message']}" for repair in export.repairs]
         lines += [

@@ -54,7 +54,7 @@ class Command(VenueCommand):
         if not as_json:
             summary.conclude()
         elif summary.files:
-            self.stdout.write(jsontext.dumps(summary.as_json()))
+            self.stdout.write(jsontext.harmless(jsontext.dumps(summary.as_json())))
         if summary.errors:
             sys.exit(1)
 
@@ -68,7 +68,7 @@ class Command(VenueCommand):
             summary = Summary(said)
             self._import(files, summary, lists=not as_json)
             if as_json and summary.added:
-                self.stdout.write(jsontext.dumps(summary.as_json()))
+                self.stdout.write(jsontext.harmless(jsontext.dumps(summary.as_json())))
             summary.warn("Watching for changes. Press Ctrl+C to stop.")
             self.stdout.flush()
 

@@ -6,6 +6,7 @@ from django.db.models import Count, Sum
 
 from agents.errors import Refused
 from agents.harness.world import now_ms
+from agents.jsontext import harmless
 from agents.management.base import VenueCommand
 from agents.models.agents import OPERATOR
 from agents.store import agents
@@ -45,7 +46,7 @@ class Command(VenueCommand):
         whose = ("agent__owner", "agent__name", "agent")
         totals = stale.sessions().values_list(*whose).annotate(Count("pk"), Sum("size")).order_by(*whose)
         for owner, name, agent, sessions, turns in totals:
-            self.stdout.write(f"{owner}/{name}: {sessions:,} session(s), {turns:,} turn(s)")
+            self.stdout.write(harmless(f"{owner}/{name}: {sessions:,} session(s), {turns:,} turn(s)"))
             if each:
                 listed = stale.sessions().filter(agent=agent).order_by("updated")
                 for sid, size, updated in listed.values_list("sid", "size", "updated").iterator():

@@ -8,6 +8,7 @@ from typing import Any
 from agents.analysis.checks import reports
 from agents.analysis.checks.shape import SUFFIXES
 from agents.errors import Refused
+from agents.jsontext import harmless
 from agents.management.base import VenueCommand
 from agents.outbound import toolservers
 from agents.proxy.checking import play
@@ -34,7 +35,7 @@ class Command(VenueCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         roots, junit = options["paths"] or [Path()], options["junit"]
         if not (paths := find(roots)):
-            where = reports.harmless(", ".join(map(str, roots)))
+            where = harmless(", ".join(map(str, roots)))
             raise Refused(f"No checks were found in {where}. A check's name ends in {SUFFIXES[0]}.")
         spender = Spender(max(options["max_calls"], 0))
         verifier = Verifier(
@@ -67,4 +68,4 @@ class Command(VenueCommand):
 
     def _say(self, text: str) -> None:
         encoding = sys.stdout.encoding or "utf-8"
-        print(reports.harmless(text).encode(encoding, "backslashreplace").decode(encoding), flush=True)
+        print(harmless(text).encode(encoding, "backslashreplace").decode(encoding), flush=True)

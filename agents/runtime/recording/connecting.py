@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from agents.errors import NotFound, Refused
+from agents.errors import Forbidden, NotFound, Refused
 from agents.harness.flavours import RECORDED
 from agents.models import Agent
 from agents.models.proxy import ProxyKey
@@ -17,7 +17,7 @@ def recorded_agent(owner: str, reference: str) -> Agent:
     """The owner's agent of that name, made if need be."""
     named_owner, name = agents.read_reference(reference, owner)
     if named_owner != owner:
-        raise Refused("You can only record into an agent of your own", field="agentId")
+        raise Forbidden("You can only record into an agent of your own", field="agentId")
     if agents.find(owner, name) is None:
         with suppress(Refused):  # Two programs that start together share the one that is made first.
             agents.create(owner, name, {"operation": RECORDED.path})

@@ -58,6 +58,6 @@ def examples(request: HttpRequest, op: Operation, given: Any) -> dict[str, Any]:
         ("Python", "python", python),
         ("JavaScript", "javascript", javascript),
         ("JSON-RPC", "json", text),
-        ("Command", "bash", f"venue call {op.path} {shlex.quote(jsontext.dumps(given))}"),
+        ("Command", "bash", shlex.join(["venue", "call", op.path, jsontext.dumps(given)])),
     ]
     return {"examples": listed, "needs_token": token, "mcp_url": url}

@@ -45,8 +45,9 @@ def icon(name: str) -> SafeString:
 
 @register.inclusion_tag("code.html")
 def code(text: str, language: str = "") -> dict[str, Any]:
-    """A block with a button that copies it."""
-    return {"html": markup.coloured(text, language)}
+    """A block with a button that copies it. A command is pasted into a terminal, where quotes do not
+    hold a control character."""
+    return {"html": markup.coloured(jsontext.harmless(text) if language == "bash" else text, language)}
 
 
 @register.filter
