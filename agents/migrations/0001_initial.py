@@ -419,6 +419,7 @@ class Migration(migrations.Migration):
                         to="agents.agent",
                     ),
                 ),
+                ("quotes", models.ManyToManyField(related_name="quoting_jobs", to="agents.session")),
                 (
                     "session",
                     models.ForeignKey(

@@ -161,6 +161,7 @@ def rename_session(call: Call, args: RenameInput) -> Renamed:
 def delete_session(call: Call, args: SessionInput) -> Deleted:
     """Erase a session, and whatever its jobs and timeline entries hold of it. Its forks keep their turns."""
     erasure.delete_session(call.session, call.job_id)
+    erasure.scrub()
     return {**session_ref(call.agent, call.session), "deleted": True}
 
 

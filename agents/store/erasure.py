@@ -1,11 +1,14 @@
 """Deleting a session erases everything that it said, except turns that its forks still use."""
 
-from django.db import transaction
+import sqlite3
+from contextlib import closing
+
+from django.db import connection, transaction
 from django.db.models import Case, F, QuerySet, TextField, Value, When
 from django.dispatch import Signal
 
 from agents.models import Agent, Entry, Job, Loan, Session
-from agents.store import conversations, sessions, tally
+from agents.store import conversations, files, sessions, tally
 from agents.store.history import LOG_SIZE, History
 
 # Sent inside the transaction, with the session as sender, while the rows still exist.
@@ -38,6 +41,15 @@ def remove_agent(agent: Agent, sparing_job: str | None = None) -> None:
     with transaction.atomic():
         _erase_jobs(Job.objects.filter(agent=agent).exclude(jid=sparing_job or ""), "Agent deleted")
         Agent.objects.filter(pk=agent.pk).delete()
+    scrub()
+
+
+def scrub() -> None:
+    """Call it after deleting. SQLite's log holds the old pages, words and all, until it is emptied."""
+    if connection.vendor == "sqlite":
+        # Only a short wait: a long reader, such as a backup, would hold up every writer meanwhile.
+        with closing(sqlite3.connect(files.live(), timeout=0.2)) as log:
+            log.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def _erase_jobs(jobs: QuerySet[Job], reason: str) -> None:

@@ -39,6 +39,7 @@ class Stale:
         while batch := list(self.jobs().values_list("pk", flat=True)[:_BATCH]):
             Job.objects.filter(pk__in=batch).only("pk").delete()
             gone_jobs += len(batch)
+        erasure.scrub()
         return gone_sessions, gone_jobs
 
     def _delete_session(self, session: Session) -> bool:
