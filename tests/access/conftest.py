@@ -23,7 +23,7 @@ mcp = ["shop"]
 [limits]
 body_mb = 2
 import_mb = 4
-concurrent_jobs = 100
+concurrent_jobs = 20
 """
 
 
