@@ -2,6 +2,7 @@ import sys
 import warnings
 from functools import cache
 
+from django.conf import settings
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.urls import include, path
 from whitenoise.middleware import WhiteNoiseMiddleware
@@ -17,6 +18,11 @@ warnings.filterwarnings("ignore", "StreamingHttpResponse must consume synchronou
 
 def not_found(request: HttpRequest, exception: Exception | None = None) -> HttpResponse:
     return _shown(request, Refused(f"Nothing is at {request.path[:200]}"), 404)
+
+
+def unreadable(request: HttpRequest, exception: Exception) -> HttpResponse:
+    most = settings.DATA_UPLOAD_MAX_NUMBER_FIELDS
+    return error_response(Refused(f"A form or a query must be UTF-8, with at most {most:,} fields"))
 
 
 def failed(request: HttpRequest) -> HttpResponse:
@@ -41,7 +47,7 @@ def static(request: HttpRequest, name: str) -> HttpResponseBase:
     return response
 
 
-handler404, handler500 = not_found, failed
+handler400, handler404, handler500 = unreadable, not_found, failed
 
 urlpatterns = [
     path("", include("agents.web.urls")),  # First, because ninja claims the root for the MCP door.

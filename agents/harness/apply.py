@@ -36,7 +36,8 @@ async def apply(
     calls = reply.get("toolCalls", [])
     if len(calls) > harness.max_calls:
         raise TooLarge(
-            f"the reply has {len(calls)} calls; the limit (calls_per_reply) is {harness.max_calls}"
+            f"the reply has {len(calls)} calls; the limit is {harness.max_calls}"
+            " (limits.calls_per_reply in venue.toml)"
         )
 
     iteration = Iteration(frame)

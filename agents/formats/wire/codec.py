@@ -40,7 +40,10 @@ class Codec:
         end on the assistant's reply."""
         draft = Draft.of(request, self.name)
         repairs.repair(draft, to_send=to_send)
-        return Written(self.write_body(draft), draft.repairs, draft.names)
+        body = self.write_body(draft)
+        return Written(
+            repairs.tools.drop_hosted_within(draft, body) if to_send else body, draft.repairs, draft.names
+        )
 
     def write_response(self, turn: Turn, model: str) -> Json:
         """A response body that gives this reply, whoever wrote it and in whatever format."""

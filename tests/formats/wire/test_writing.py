@@ -250,3 +250,40 @@ def test_a_compatible_responses_server_is_told_that_a_reply_is_a_message():
     turns = [{"role": role, "content": "Hi"} for role in ("user", "assistant", "user")]
     body = CODECS["openai-responses"].write_request(ModelRequest(turns, settings={"model": "smol"})).body
     assert body["input"][1] == {"type": "message", "role": "assistant", "content": "Hi"}
+
+
+_REMOTE = {"type": "mcp", "server_label": "far", "server_url": "https://far.invalid"}
+_OFFERED = [_REMOTE, {"type": "function", "name": "near"}]
+_ADDED = [
+    {"type": "tool_addition", "tool": {"type": "tool_definition", "definition": tool}}
+    for tool in ({"type": "web_fetch_20250910", "name": "far"}, {"name": "near"})
+]
+
+
+@pytest.mark.parametrize(
+    ("format_", "items"),
+    [
+        ("openai-responses", [{"type": "additional_tools", "tools": _OFFERED}]),
+        (
+            "openai-responses",
+            [{"type": "additional_tools", "tools": [{"type": "namespace", "tools": _OFFERED}]}],
+        ),
+        (
+            "openai-responses",
+            [
+                {"type": "tool_search_call", "call_id": "c1"},
+                {"type": "tool_search_output", "call_id": "c1", "tools": _OFFERED},
+            ],
+        ),
+        ("anthropic", [{"role": "user", "content": _ADDED}]),
+    ],
+)
+def test_a_history_cannot_add_a_tool_that_the_provider_would_run(format_, items):
+    codec = CODECS[format_]
+    _, turns = codec.read_request(
+        {"messages" if format_ == "anthropic" else "input": [user("a"), *items, user("b")]}
+    )
+    written = codec.write_request(ModelRequest(turns))
+    assert ["near" in str(written.body), "far" in str(written.body)] == [True, False]
+    assert "hosted-tool" in [repair["rule"] for repair in written.repairs]
+    assert "far" in str(codec.write_request(ModelRequest(turns), to_send=False).body)

@@ -6,7 +6,7 @@ from typing import Any
 from agents import jsontext
 from agents.formats.wire import anthropic, models
 from agents.formats.wire.draft import Draft, quoted, without
-from agents.formats.wire.fields import Json, as_object, kept
+from agents.formats.wire.fields import Json, as_list, as_object, kept
 from agents.harness.turns import ToolDefinition
 
 # The keywords that Anthropic's structured output takes. Bounds and lengths are not among them.
@@ -40,6 +40,33 @@ def drop_hosted(draft: Draft) -> None:
     for tool in [tool for tool in draft.tools if _is_hosted(kept(tool, draft.format))]:
         draft.tools.remove(tool)
         draft.report("hosted-tool", f"The provider would run {quoted(tool['name'])} itself. It is left out.")
+
+
+def drop_hosted_within(draft: Draft, body: Json) -> Json:
+    """A conversation can add tools too, in items that are otherwise sent as they were recorded."""
+
+    def safe(items: list[Any]) -> list[Any]:
+        kept_items = []
+        for item in items:
+            kind = item.get("type") if type(item) is dict else ""
+            if kind in ("additional_tools", "tool_search_output", "namespace"):
+                item = item | {"tools": safe([tool for tool in as_list(item.get("tools")) if stays(tool)])}
+            elif kind is None and type(item.get("content")) is list and item["content"]:
+                item = item | {"content": safe(item["content"]) or "(empty)"}
+            if kind != "tool_addition" or stays(as_object(item.get("tool")).get("definition")):
+                kept_items.append(item)
+        return kept_items
+
+    def stays(tool: Any) -> bool:
+        if hosted := _is_hosted(as_object(tool)):
+            draft.report(
+                "hosted-tool", "The history adds a tool that the provider would run. It is left out."
+            )
+        return not hosted
+
+    return body | {
+        key: safe(body[key]) for key in ("input", "messages", "tools") if type(body.get(key)) is list
+    }
 
 
 def _is_hosted(fields: Json) -> bool:
