@@ -3,7 +3,7 @@ BIN := .venv/bin
 # uv installs in seconds; pip does the same job where uv is absent.
 INSTALL := $(if $(shell command -v uv),uv pip install --quiet --python $(BIN)/python,$(BIN)/python -m pip install --quiet)
 
-.PHONY: test-examples test-model test-postgres test-install setup demo test test-mcp lint bench bench-peers browser
+.PHONY: soak test-examples test-model test-postgres test-install setup demo test test-mcp lint bench bench-peers browser
 
 setup: .venv/installed
 
@@ -21,6 +21,10 @@ browser: setup
 
 test: browser
 	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile
+
+# The long runs of every test that has one: more generated input, and more faults.
+soak: browser
+	VENUE_SOAK=1 $(BIN)/pytest -q $$(grep -rl --include='test_*.py' SOAK tests)
 
 # The same suite, on a throwaway PostgreSQL server. TESTS=tests/store runs a part of it.
 test-postgres: browser

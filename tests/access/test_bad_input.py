@@ -133,7 +133,7 @@ def test_schemathesis_finds_no_server_error(ana, scene, record_property):
         )
         quick(given(st.one_of(*modes))(lambda case: send(case)))()
     record_property("inputs", len(sent))
-    print("COUNT", len(listed), len(sent), sent.count(200))
+    print("COUNT", len(listed), len(sent), sent.count(200))  # TEMP
     assert not failed
     assert sent.count(200) > len(sent) / 10
 
@@ -187,7 +187,7 @@ def test_no_page_fails_on_odd_or_missing_fields(ana, scene):
                 sent.append(response.status_code)
                 if response.status_code >= 500:
                     failed[method, pattern] = target, fields
-    print("COUNT", len(sent), sum(status < 400 for status in sent))
+    print("COUNT", len(sent), sum(status < 400 for status in sent))  # TEMP
     assert not failed
     assert sum(status < 400 for status in sent) > len(sent) / 4
 
