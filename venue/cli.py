@@ -1,7 +1,7 @@
 """The `venue` command."""
 
-import io
 import gc
+import io
 import os
 import sys
 from importlib import metadata

@@ -12,7 +12,9 @@ PAGES = [
 ]
 
 
-@pytest.mark.parametrize(("scheme", "width", "pages"), [("light", 1440, PAGES[::2]), ("dark", 800, PAGES[1::2])])
+@pytest.mark.parametrize(
+    ("scheme", "width", "pages"), [("light", 1440, PAGES[::2]), ("dark", 800, PAGES[1::2])]
+)
 def test_pages_are_accessible_and_fit_the_window(demo, visit, audit, scheme, width, pages):
     page = visit(demo, "/settings/", color_scheme=scheme, viewport={"width": width, "height": 800})
     for path in pages:

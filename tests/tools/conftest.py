@@ -13,7 +13,9 @@ EXAMPLE = Path(__file__).parents[2] / "examples" / "tools.py"
 
 
 def child(name, script=tool_server.__file__, more=""):
-    return f"[mcp.{name}]\ncommand = {json.dumps(sys.executable)}\nargs = [{json.dumps(str(script))}]\n{more}\n"
+    return (
+        f"[mcp.{name}]\ncommand = {json.dumps(sys.executable)}\nargs = [{json.dumps(str(script))}]\n{more}\n"
+    )
 
 
 @pytest.fixture(scope="session")

@@ -28,7 +28,11 @@ def test_a_missing_agent_is_unavailable(tooled):
 def test_asking_needs_both_caps(tooled, step):
     other = tooled.agent(**PARROT)
     both = [{"with": "v/ops/agent/query", "can": "invoke"}, {"with": f"g/{other}", "can": "agent/message"}]
-    for caps, result in ((both, "hi"), (both[:1], "Error: Capability denied"), (both[1:], "Error: Capability")):
+    for caps, result in (
+        (both, "hi"),
+        (both[:1], "Error: Capability denied"),
+        (both[1:], "Error: Capability"),
+    ):
         assert step([f"g/{other}"], f"ask_{other}", {"message": "hi"}, caps=caps)["result"].startswith(result)
 
 

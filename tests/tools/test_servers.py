@@ -24,9 +24,13 @@ def test_a_server_stands_for_every_page_of_its_tools(tooled):
 
 
 def test_one_tool_can_be_picked_and_renamed(step):
-    call = step([{"operation": "v/mcp/local/same", "name": "mirror", "description": "Mine."}], "mirror", {"a": 1})
+    call = step(
+        [{"operation": "v/mcp/local/same", "name": "mirror", "description": "Mine."}], "mirror", {"a": 1}
+    )
     assert call["result"] == {"a": 1}
-    assert [tool["description"] for tool in call["step"]["next"]["tools"]] == ["Operation: v/mcp/local/same\n\nMine."]
+    assert [tool["description"] for tool in call["step"]["next"]["tools"]] == [
+        "Operation: v/mcp/local/same\n\nMine."
+    ]
 
 
 @pytest.mark.parametrize(
@@ -48,7 +52,9 @@ def test_each_kind_of_result_is_read(step, given, result, failed):
 
 def test_an_image_reaches_the_turn_and_the_providers_request(tooled):
     reply = {"toolCalls": [{"name": "result", "arguments": {"content": [text("a chart"), IMAGE]}}]}
-    output = tooled.run("agent/step", agentId=tooled.agent(tools=LOCAL), assistant=reply, provider="anthropic")
+    output = tooled.run(
+        "agent/step", agentId=tooled.agent(tools=LOCAL), assistant=reply, provider="anthropic"
+    )
     assert output["turns"][1]["content"] == "a chart"
     assert output["turns"][1]["parts"] == [{"type": "image", "mediaType": "image/png", "data": PIXEL}]
     blocks = [block for message in output["next"]["request"]["messages"] for block in message["content"]]
@@ -105,7 +111,9 @@ def test_caps_cover_a_server_or_one_tool(step):
     assert step(LOCAL, "pid", caps=one)["result"].startswith("Error: Capability denied")
     assert step(LOCAL, "pid", caps=whole)["result"].isdigit()
     delay = [{"with": "v/test/ops/delay", "can": "invoke"}]
-    indirect = step(["v/test/ops/delay"], "test_delay", {"delay": 0, "operation": "v/mcp/local/pid"}, caps=delay)
+    indirect = step(
+        ["v/test/ops/delay"], "test_delay", {"delay": 0, "operation": "v/mcp/local/pid"}, caps=delay
+    )
     assert indirect["result"].startswith("Error: Capability denied")
 
 
@@ -142,7 +150,9 @@ def test_a_server_that_died_while_idle_costs_no_call(tooled):
 
 def test_a_hung_server_is_replaced(tooled, step, tmp_path):
     first = int(tooled.run("v/mcp/mortal/pid"))
-    call = step(["v/mcp/mortal"], "tally", {"file": str(tmp_path / "tally"), "wait": 60}, toolCallTimeoutMs=1000)
+    call = step(
+        ["v/mcp/mortal"], "tally", {"file": str(tmp_path / "tally"), "wait": 60}, toolCallTimeoutMs=1000
+    )
     assert call["result"] == "Error: tool call timed out after 1000ms"
     assert int(tooled.run("v/mcp/mortal/pid")) != first
     wait_for(lambda: not psutil.pid_exists(first))
@@ -172,7 +182,9 @@ def test_broken_servers_say_why_and_come_back_once_mended(tooled):
     (tooled.home / "hanging").unlink()
 
     def unreachable():
-        return [server["name"] for server in tooled.run("tools/servers")["servers"] if not server["reachable"]]
+        return [
+            server["name"] for server in tooled.run("tools/servers")["servers"] if not server["reachable"]
+        ]
 
     wait_for(lambda: unreachable() == ["absent"])
 

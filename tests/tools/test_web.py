@@ -27,14 +27,21 @@ def get(tooled):
 
 def test_it_returns_status_body_and_headers(get, allowed):
     fetched = get(f"{allowed.url}/page?a=1", queryParams={"b": "x y", "n": 2}, headers={"X-Key": "k"})
-    assert (fetched["status"], fetched["body"], fetched["headers"]["x-page"]) == (200, "/page?a=1&b=x+y&n=2", "home")
+    assert (fetched["status"], fetched["body"], fetched["headers"]["x-page"]) == (
+        200,
+        "/page?a=1&b=x+y&n=2",
+        "home",
+    )
     assert allowed.seen[-1][1]["X-Key"] == "k"
     assert get(f"{allowed.url}/missing")["status"] == 404
     assert get(f"{allowed.url}/latin")["body"] == "café"
 
 
 def test_an_agent_calls_it_as_http_get(step, allowed):
-    assert step(["v/ops/http/get"], "http_get", {"url": f"{allowed.url}/go?to=/next"})["result"]["body"] == "/next"
+    assert (
+        step(["v/ops/http/get"], "http_get", {"url": f"{allowed.url}/go?to=/next"})["result"]["body"]
+        == "/next"
+    )
 
 
 @pytest.mark.parametrize("host", ["127.0.0.1", "localhost", "127.1", "2130706433", "user@127.0.0.1"])
@@ -91,7 +98,17 @@ def test_a_name_is_looked_up_once_and_headers_stay_with_their_host(allowed, monk
     [
         *("127.0.0.1", "10.1.2.3", "172.16.0.1", "192.168.1.1", "169.254.1.1", "100.64.0.1", "0.0.0.0"),
         *("224.0.0.1", "255.255.255.255", "192.0.0.100", "198.18.0.1"),
-        *("::", "::1", "fe80::1%eth0", "fd00::1", "fec0::1", "ff02::1", "::10.0.0.1", "2001::1", "64:ff9b:1::1"),
+        *(
+            "::",
+            "::1",
+            "fe80::1%eth0",
+            "fd00::1",
+            "fec0::1",
+            "ff02::1",
+            "::10.0.0.1",
+            "2001::1",
+            "64:ff9b:1::1",
+        ),
     ],
 )
 def test_internal_addresses_are_not_public(address):
@@ -112,7 +129,10 @@ def test_an_ipv4_address_is_judged_the_same_inside_an_ipv6_one(address: IPv4Addr
     ("entry", "covers"),
     [
         *((entry, True) for entry in ("wiki.corp", "WIKI.corp:80", "10.0.0.5", "10.0.0.5:80", "10.0.0.0/24")),
-        *((entry, False) for entry in ("corp", "wiki.corp:81", "10.0.0.6", "10.0.1.0/24", "fd00::/8", "[::1]:80")),
+        *(
+            (entry, False)
+            for entry in ("corp", "wiki.corp:81", "10.0.0.6", "10.0.1.0/24", "fd00::/8", "[::1]:80")
+        ),
     ],
 )
 def test_an_allowance_covers_what_it_names(entry, covers):
