@@ -6,14 +6,8 @@ from django.db import migrations
 
 _CREATE = {
     "sqlite": [
-        # No copy of the text and no positions: a quarter of the size, and hits are checked anyway.
-        "CREATE VIRTUAL TABLE search USING fts5("
-        "text, content='', columnsize=0, detail=none, tokenize='trigram case_sensitive 1')",
-        # Merging more segments at once rewrites each less often, which speeds a large import.
-        "INSERT INTO search (search, rank) VALUES ('automerge', 8), ('crisismerge', 32)",
-        # Room for a whole batch of an import, which is then written as one segment.
-        "INSERT INTO search (search, rank) VALUES ('hashsize', 8388608)",
-        "CREATE VIRTUAL TABLE search_trigrams USING fts5vocab(search, instance)",
+        # Each row names an FTS5 table, made when it is needed. A stale one still holds deleted text.
+        "CREATE TABLE search_parts (first INTEGER PRIMARY KEY, last INTEGER, size INTEGER, stale INTEGER)",
     ],
     "postgresql": [
         "CREATE EXTENSION IF NOT EXISTS pg_trgm",

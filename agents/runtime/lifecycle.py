@@ -10,7 +10,7 @@ from django.conf import settings
 
 from agents.outbound import toolservers
 from agents.runtime import dispatch, execute, queue, traces
-from agents.store import cycles, events, jobs, leases
+from agents.store import cycles, events, jobs, leases, search
 from agents.store.faults import Unavailable
 from agents.store.threads import db
 
@@ -30,6 +30,7 @@ async def serving() -> AsyncIterator[None]:
 
     await db(leases.enlist, takes_cycles=takes_cycles)
     await db(_unheld)  # So that the first request already finds the last run's jobs failed.
+    await db(search.purge)  # In case the last run ended in the middle of a deletion.
     dispatch.run_here(takes_cycles)
     async with _running(share_out, traces.attend()):
         yield

@@ -13,6 +13,7 @@ from agents.store.history import LOG_SIZE, History
 
 # Sent inside the transaction, with the session as sender, while the rows still exist.
 erasing = Signal()  # entries: the History of those about to go
+scrubbing = Signal()  # After one deletion or many, for work that is too slow to do for each.
 
 SESSION_DELETED = "Session deleted"
 
@@ -46,6 +47,7 @@ def remove_agent(agent: Agent, sparing_job: str | None = None) -> None:
 
 def scrub() -> None:
     """Call it after deleting. SQLite's log holds the old pages, words and all, until it is emptied."""
+    scrubbing.send(None)
     if connection.vendor == "sqlite":
         # Only a short wait: a long reader, such as a backup, would hold up every writer meanwhile.
         with closing(sqlite3.connect(files.live(), timeout=0.2)) as log:

@@ -1,5 +1,4 @@
 import random
-import threading
 
 import pytest
 from django.db import connection
@@ -20,9 +19,7 @@ def held(agent, *turns):
 
 def delete(session):
     erasure.delete_session(session)
-    for thread in threading.enumerate():
-        if thread.name == "search-purge":
-            thread.join()
+    erasure.scrub()
 
 
 def found(query, limit=500, **filters):
@@ -30,12 +27,32 @@ def found(query, limit=500, **filters):
     return [(hit.session.pk, hit.index) for hit in hits]
 
 
+def pages():
+    """Of the index, by table."""
+    with connection.cursor() as cursor:
+        if connection.vendor != "sqlite":
+            cursor.execute("SELECT text::bytea FROM search")
+            return {"search": b"".join(text for (text,) in cursor.fetchall())}
+        return {
+            table: b"".join(block for (block,) in cursor.execute(f"SELECT block FROM {table}").fetchall())
+            for table in connection.introspection.table_names(cursor)
+            if table.startswith("search_") and table.endswith("_data")
+        }
+
+
+@pytest.fixture(autouse=True)
+def small_parts(monkeypatch):
+    monkeypatch.setattr(engines, "_PART", 3000)
+
+
 @pytest.mark.parametrize("rare", [4000, 3])
 def test_it_finds_exactly_what_reading_every_turn_would(agent, monkeypatch, rare):
     monkeypatch.setattr(engines, "_RARE", rare)
     rng = random.Random(rare)
     turns = [user("".join(rng.choices(ALPHABET, k=rng.choice([1, 2, 30, 30, 30, 5000])))) for _ in range(40)]
-    session = held(agent, *turns)
+    session = held(agent)
+    for start in range(0, 40, 7):
+        sessions.append(session, turns[start : start + 7])
     texts = [wording(turn).casefold() for turn in turns]
     for _ in range(120):
         text = rng.choice(turns)["content"]
@@ -98,17 +115,27 @@ def test_deleted_text_leaves_the_index_itself(agent, transactional_db, others):
     rng = random.Random(0)
     kept = held(agent, *(user(rng.randbytes(900).hex() + " stays") for _ in range(others)))
     secret = held(agent, user("ЖЯФ"), user("more ЖЯФ"))
-    table = (
-        "SELECT block FROM search_data" if connection.vendor == "sqlite" else "SELECT text::bytea FROM search"
-    )
 
     def indexed():
-        with connection.cursor() as cursor:
-            cursor.execute(table)
-            return any("яф".encode() in bytes(block) for (block,) in cursor.fetchall())
+        return any("яф".encode() in held for held in pages().values())
 
     assert indexed()
     delete(secret)
     assert not indexed()
     assert len(found("stays", 2000)) == others
     delete(kept)
+
+
+def test_a_deletion_rewrites_only_the_parts_that_held_the_session(agent, transactional_db, monkeypatch):
+    monkeypatch.setattr(engines, "_PART", 1)
+    made = [held(agent, user(f"kettle number {number}")) for number in range(5)]
+    sessions.append(made[2], [user("a late kettle ЖЯФ")])
+    before = pages()
+    erasure.delete_session(made.pop(2))
+    search.purge()  # As at the next start, had the process been killed here.
+    after = pages()
+    assert sum(before[table] != after[table] for table in before) == 1
+    assert not any("яф".encode() in held for held in after.values())
+    assert found("kettle") == [(session.pk, 0) for session in reversed(made)]
+    for session in made:
+        delete(session)

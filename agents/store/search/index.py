@@ -1,14 +1,11 @@
 """What goes into the search index, and keeping it in step with the entries."""
 
-import logging
-import threading
-import time
 import zlib
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any
 
-from django.db import DatabaseError, connection, transaction
+from django.db import transaction
 from django.dispatch import receiver
 
 from agents import jsontext
@@ -19,15 +16,11 @@ from agents.store import erasure, sessions
 from agents.store.history import LOG_SIZE, History
 from agents.store.search.engines import engine
 
-logger = logging.getLogger(__name__)
-
 # A long text is indexed in overlapping pieces. Whole, it would hold most trigrams and match most queries.
 OVERLAP = 32
 _PIECE = 2048
 _PIECES = 32  # At most, for one entry. The index stores the gaps between rows, so more would swell it.
 _LOG_ROWS = 2**32  # Room for 134 million entries in a session.
-
-_purging = threading.Lock()
 
 
 def first_row(entry_id: int) -> int:
@@ -71,9 +64,13 @@ def _add(sender: Session, entries: dict[int, Turn], **_: Any) -> None:
 
 @receiver(erasure.erasing)
 def _remove(sender: Session, entries: History, **_: Any) -> None:
-    if len(entries):
-        engine().remove(_rows(sender.agent, _stored(entries)))
-        transaction.on_commit(_purge)
+    engine().remove(_rows(sender.agent, _stored(entries)))
+
+
+@receiver(erasure.scrubbing)
+def purge(**_: Any) -> None:
+    """Rid the index's own pages of what has been removed from it."""
+    engine().purge()
 
 
 def _whole(log: int) -> History:
@@ -98,20 +95,3 @@ def _rows(agent: Agent, entries: Iterable[tuple[int, Turn]]) -> Iterator[tuple[i
         step = max(_PIECE, len(text) // _PIECES + 1)
         for row, start in enumerate(range(0, len(text) or 1, step), first_row(entry_id)):
             yield row, text[start : start + step + OVERLAP] + tail
-
-
-def _purge() -> None:
-    """A small index is clean when this returns. A large one is finished beside other work."""
-    if engine().purge(afresh=True):
-        threading.Thread(target=_finish_purge, name="search-purge").start()
-
-
-def _finish_purge() -> None:
-    try:
-        with _purging:
-            while engine().purge(afresh=False):
-                time.sleep(0.1)  # As long as a waiting writer sleeps between its tries for the lock.
-    except DatabaseError:
-        logger.exception("Deleted text stays in the search index until the next deletion")
-    finally:
-        connection.close()
