@@ -14,7 +14,7 @@ from agents.harness.validation import validated
 from agents.models import Job
 from agents.runtime import execute
 from agents.runtime.records import job_record
-from agents.runtime.registry import Input
+from agents.runtime.registry import Input, lookup
 from agents.store import jobs
 from agents.store.threads import db
 
@@ -57,6 +57,8 @@ async def invoke(request: HttpRequest, wait: str | None = None) -> HttpResponse:
     if wait_ms:
         await started.ended(wait_ms / 1000)
     record = await db(lambda: job_record(jobs.get(started.job.user_id, started.job.jid)))
+    if "output" in record and started.task.done() and not lookup(asked.operation).job:
+        record["output"] = await started.result()  # The job's own copy hides a new proxy key.
     response = json_response(record, 200 if wait_ms and record["status"] == Job.Status.COMPLETE else 201)
     response["Location"] = f"/api/v1/jobs/{record['id']}"
     return response

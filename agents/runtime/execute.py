@@ -19,7 +19,7 @@ from agents.runtime import admission, prompts, waiting
 from agents.runtime.authority import Caller
 from agents.runtime.call import Call
 from agents.runtime.registry import Input, Operation, lookup
-from agents.store import cycles, events, jobs
+from agents.store import cycles, events, jobs, proxy_keys
 from agents.store.faults import Unavailable
 from agents.store.threads import db
 
@@ -164,6 +164,7 @@ async def _run_job(op: Operation, call: Call, args: Input, job: Job) -> Any:
     kept = prompts.without_prompt(output, call.prompt)
     if not op.job:  # Those that always leave a job keep to the session that their input names.
         await db(jobs.note_quotes, job, kept, call.named_session)
+        kept = proxy_keys.hidden_in(kept)
     await _finish(job, Job.Status.COMPLETE, output=kept, prompt=call.prompt, tokens=call.tokens)
     return output
 

@@ -1,5 +1,6 @@
 """Proxy keys. Only their hashes are stored."""
 
+import re
 import secrets
 from typing import Any
 
@@ -27,6 +28,12 @@ _FIND = """
 def create(agent: Agent, **fields: Any) -> tuple[str, ProxyKey]:
     key = PREFIX + secrets.token_urlsafe(24)
     return key, ProxyKey.objects.create(digest=digest(key), agent=agent, **fields)
+
+
+def hidden_in(output: Any) -> Any:
+    """For a job's record. A key is shown once, to whoever waits for it."""
+    text, found = re.subn(rf"{PREFIX}[\w-]{{32}}", "[hidden]", jsontext.dumps(output))
+    return jsontext.loads(text) if found else output
 
 
 def find(key: str) -> tuple[ProxyKey, bool] | None:

@@ -20,6 +20,7 @@ from tests.access.scene import MODEL, PARTIAL, Scene, every_route
 
 SOAK = bool(os.environ.get("VENUE_SOAK"))
 OUTWARD = re.compile("http.get|import-file|langchain|tools/")  # They could reach beyond this server.
+LAST = ("<agent>/delete/", "delete/", "suspend/", "config/")  # They spoil the scene for the rest.
 
 ODD_TEXT = [
     "",
@@ -72,6 +73,8 @@ USUAL = {
     **dict.fromkeys(("content", "summary", "message", "q", "text", "title", "questions", "system"), "Hello"),
     **dict.fromkeys(("turn", "index", "n", "keep", "of", "atLeast", "until"), "1"),
     "at": "5",
+    "what": "Hello",
+    "how": "says",
     "maxCalls": "10",
     "provider": "anthropic",
     "format": "venue",
@@ -82,11 +85,6 @@ USUAL = {
 }
 
 
-@pytest.fixture(scope="module")
-def scene(ana):
-    return Scene(ana, "Hello")
-
-
 def places(value):
     """Each `(container, key)` in a JSON value."""
     for key in value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ():
@@ -94,9 +92,10 @@ def places(value):
         yield from places(value[key])
 
 
-def test_schemathesis_finds_no_server_error(ana, scene, record_property):
+def test_schemathesis_finds_no_server_error(ana):
     import schemathesis
 
+    scene = Scene(ana, "Hello")
     schema = schemathesis.openapi.from_dict(ana.get("/api/v1/openapi.json"))
     listed = [found.ok() for found in schema.get_all_operations() if not OUTWARD.search(found.ok().path)]
     rng, failed, sent = random.Random(0), {}, []
@@ -132,8 +131,7 @@ def test_schemathesis_finds_no_server_error(ana, scene, record_property):
             max_examples=60 if SOAK else 4, phases=[Phase.generate], suppress_health_check=list(HealthCheck)
         )
         quick(given(st.one_of(*modes))(lambda case: send(case)))()
-    record_property("inputs", len(sent))
-    print("COUNT", len(listed), len(sent), sent.count(200))  # TEMP
+    print(f"{len(sent)} inputs to {len(listed)} operations")
     assert not failed
     assert sent.count(200) > len(sent) / 10
 
@@ -148,7 +146,8 @@ def field_names(view):
     return sorted(set(re.findall(r'"([a-z][a-zA-Z]*)"', source)))
 
 
-def test_no_page_fails_on_odd_or_missing_fields(ana, scene):
+def test_no_page_fails_on_odd_or_missing_fields(ana):
+    scene = Scene(ana, "Hello")
     rng, failed, sent = random.Random(0), {}, []
     step, sid = scene.jobs["step"], scene.ref["sessionId"]
     usual = USUAL | {
@@ -158,9 +157,9 @@ def test_no_page_fails_on_odd_or_missing_fields(ana, scene):
         "job": step,
         "link": f"after-{step}",
     }
-    for method, pattern in every_route():
+    for method, pattern in sorted(every_route(), key=lambda route: [end in route[1] for end in LAST]):
         view = routes._views.get(pattern[1:], {}).get(method)
-        if view is None or re.search("(events|delete|suspend|config)/$", pattern):
+        if view is None or pattern.endswith("events/"):
             continue
         names = (
             field_names(view)
@@ -177,7 +176,7 @@ def test_no_page_fails_on_odd_or_missing_fields(ana, scene):
                     name: rng.choice(ODD_TEXT)
                     for name in rng.sample(names, min(len(names), rng.choice([2, 8, 30])))
                 }
-                fields, target = ({}, url) if attempt == 0 else (fields, url)
+                fields, target = fields if attempt else {}, url
                 if attempt % 10 == 9:
                     target = scene._fill(
                         pattern, **{"kind": "sample"} | dict(rng.sample(sorted(odd.items()), 3))
@@ -187,7 +186,7 @@ def test_no_page_fails_on_odd_or_missing_fields(ana, scene):
                 sent.append(response.status_code)
                 if response.status_code >= 500:
                     failed[method, pattern] = target, fields
-    print("COUNT", len(sent), sum(status < 400 for status in sent))  # TEMP
+    print(f"{len(sent)} inputs to the pages")
     assert not failed
     assert sum(status < 400 for status in sent) > len(sent) / 4
 

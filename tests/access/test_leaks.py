@@ -52,6 +52,7 @@ def test_planted_keys_are_in_no_file_page_error_or_export(team, ana, provider):
     scene, shown = Scene(team, "Hello"), []
     own_key, pasted = "sk-program-0123456789abcdef", "sk-pasted-0123456789abcdef"
     proxy_key = scene.program.env["OPENAI_BASE_URL"].split("/")[4]
+    invoked_key = team.invoke("proxy/connect", agentId=scene.name)["output"]["key"]
 
     def echo():
         request = provider.requests[-1]
@@ -82,7 +83,7 @@ def test_planted_keys_are_in_no_file_page_error_or_export(team, ana, provider):
     shown += [response.text for response in pages(scene)]
     everything = repr(shown).encode() + b"".join(stored(team).values())
     assert b"[hidden]" in everything
-    for secret in (KEY, GATEWAY_KEY, SHOP_PASSWORD, own_key, pasted, proxy_key, ana.token):
+    for secret in (KEY, GATEWAY_KEY, SHOP_PASSWORD, own_key, pasted, proxy_key, invoked_key, ana.token):
         assert secret.encode() not in everything
     assert everything.count(team.token.encode()) == 1  # The sign-in link that it printed.
 

@@ -4,88 +4,8 @@ import itertools
 import random
 import re
 
-import pytest
-
 from agents.web.kit import routes
-from agents.web.urls import urlpatterns
 from tests.support import histories
-
-PARTIAL = {"HX-Request": "true"}
-ODD = ["", "x", "-1", "9" * 30, "\0", "{", "[[]]", '[{"name": {}}]', "of-00", "²"]
-FIELDS = [
-    "turn",
-    "at",
-    "job",
-    "after",
-    "panel",
-    "tab",
-    "page",
-    "view",
-    "sort",
-    "q",
-    "before",
-    "from",
-    "as",
-    "key",
-    "kind",
-    "agent",
-    "session",
-    "content",
-    "calls",
-    "link",
-    "message",
-    "task",
-    "pending",
-    "config",
-    "keep",
-    "summary",
-    "title",
-    "tool",
-    "caps",
-    "maxTokens",
-]
-
-
-def declared():
-    assert urlpatterns
-    return [(method, "/" + pattern) for pattern, views in routes._views.items() for method in views]
-
-
-def filled(pattern, ref, job="00"):
-    url = pattern.replace("<agent>", ref["agentId"]).replace("<session>", ref["sessionId"])
-    return re.sub(r"<.*?>", "x", re.sub(r"<int:\w+>", "1", url.replace("<job_id>", job)))
-
-
-@pytest.fixture
-def ref(venue):
-    return venue.load(
-        [{"role": "user", "content": "A private matter"}, {"role": "assistant", "content": "Yes"}]
-    )
-
-
-def test_another_user_reaches_nothing_of_an_agent_or_its_jobs(venue, ref):
-    job = venue.invoke("agent/step", **ref, assistant="A private reply")["id"].removeprefix("0x")
-    stranger = venue.user()
-    named = [(method, url) for method, url in declared() if "<agent>" in url or "<job_id>" in url]
-    for method, pattern in named:
-        response = stranger.http.request(method, filled(pattern, ref, job), headers=PARTIAL)
-        assert response.status_code in (400, 403, 404), pattern
-        assert "private" not in response.text
-    for url in ("/", "/jobs/", "/new/"):
-        assert ref["agentId"] not in stranger.http.get(url).text
-
-
-def test_odd_fields_are_refused_or_ignored_but_never_crash(venue, ref):
-    job = venue.invoke("agent/step", **ref, assistant={"toolCalls": [{"name": "look"}]})["id"]
-    rng = random.Random(0)
-    for method, pattern in declared():
-        if pattern.endswith(("events/", "delete/")):
-            continue
-        for _ in range(2):
-            given = {name: rng.choice(ODD) for name in rng.sample(FIELDS, 14)}
-            sent = {"params" if method == "GET" else "data": given}
-            response = venue.http.request(method, filled(pattern, ref, job), headers=PARTIAL, **sent)
-            assert response.status_code < 500, (method, pattern, given)
 
 
 def test_every_turn_of_a_broken_history_is_drawn_once_going_either_way(venue):
