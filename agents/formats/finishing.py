@@ -58,11 +58,12 @@ def _finish_stretch(stretch: Transcript, session: _Session) -> None:
 
     if stretch.last:
         session.pairing.end()
-    stretch.warnings += problems[: max(0, _LISTED_PROBLEMS - session.problems)]
+    listed = problems[: max(0, _LISTED_PROBLEMS - session.problems)]
     session.problems += len(problems)
     problems.clear()
     if stretch.last and session.problems > _LISTED_PROBLEMS:
-        stretch.warnings.append(f"{session.problems - _LISTED_PROBLEMS} more problems with calls or fields")
+        listed.append(f"{session.problems - _LISTED_PROBLEMS} more problems with calls or fields")
+    stretch.warnings += [text for text in listed if text not in stretch.warnings]  # An export has its own.
 
 
 def _finish_record(record: Turn, index: int, earlier: list[int]) -> None:

@@ -23,6 +23,10 @@ def _is_count(value: Any) -> bool:
     return type(value) is int and 0 <= value < _MAX_COUNT
 
 
+def is_tokens(value: Any) -> bool:
+    return type(value) is dict and all(map(_is_count, value.values()))
+
+
 def _is_time(value: Any) -> bool:
     return type(value) is int and 0 <= value < _YEAR_9999
 
@@ -50,7 +54,7 @@ _ENTRY: dict[str, _Test] = {
     "created": _is_time,
     "ms": _is_count,
     "turns": _is_count,
-    "tokens": lambda value: type(value) is dict and all(map(_is_count, value.values())),
+    "tokens": is_tokens,
     "kept": lambda value: type(value) is list and all(map(_is_count, value)),
     "items": lambda value: False,
 }

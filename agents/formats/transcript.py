@@ -29,10 +29,11 @@ class Transcript:
     title: str | None = None
     program: str | None = None  # What wrote it, such as "claude-code".
     parent: str | None = None  # The key of the session that this one branched from, or is a subagent of.
+    run: str | None = None  # Tells apart runs whose key, such as a conversation id, is the same.
     branch_at: int | None = None  # A branch shares this many entries with its parent; `entries` follow them.
     parent_call: str | None = None  # A subagent: the id of the call that started it.
     subagents: dict[int, str] = field(default_factory=dict)  # By a result's index: its subagent's key.
     raw: dict[str, Any] = field(default_factory=dict)  # Recorded facts that belong to no turn.
-    exported: dict[str, Any] = field(default_factory=dict)  # A Venue export's agentId, config and supplied.
+    exported: dict[str, Any] = field(default_factory=dict)  # What only a Venue export says of it.
     warnings: list[str] = field(default_factory=list)
     last: bool = True  # No further stretch of this session follows.

@@ -142,11 +142,12 @@ def _settle(agent: Agent, group: Group) -> list[Transcript]:
 
 def _store(agent: Agent, groups: list[Group], transcripts: list[Transcript]) -> None:
     """A late span can join two sessions, or show one to be another's subagent. Then a key goes."""
-    gone = {key for group in groups for key in group.former_keys} - {k for g in groups for k in g.keys}
+    given = {key for group in groups for key in group.former_keys}
+    gone = given - {key for group in groups for key in group.keys}
     former = {key: group.former_keys & gone for group in groups for key in group.keys}
     bundles.save(agent, groups)
     with spooled(transcripts) as spool:
-        list(imports.Storing(agent, spool, revises=True, former=former).run())
+        list(imports.Storing(agent, spool, revised=given, former=former).run())
     for origin in Origin.objects.filter(key__in=gone).select_related("session"):
         Origin.objects.filter(pk=origin.pk).delete()  # First, or the session would take the spans with it.
         if is_as_imported(origin.session, origin):

@@ -42,6 +42,7 @@ def test_an_export_comes_back_the_same_in_another_agent(venue):
     exported = venue.export(ref)
     again = venue.export(venue.load(exported))
 
+    assert exported["session"].pop("parent")["relation"] == "fork"
     assert again["session"] == exported["session"]
     (outer,) = exported["session"]["conversation"]
     assert texts(outer["items"]) == ["first", "more", "yes"] and len(outer["items"][0]["items"]) == 6
@@ -53,6 +54,65 @@ def test_importing_an_export_where_it_came_from_adds_nothing(venue):
     venue.run("agent/compact-session", **ref, summary="Greetings")
     assert venue.load(venue.export(ref), ref["agentId"]) == ref
     assert len(venue.history(ref)) == 3
+
+
+def delegating(name, *helpers):
+    """An ATIF trajectory that calls each of these as a subagent."""
+    steps = [{"source": "user", "message": f"You are {name}, write to ann@example.org"}]
+    for helper in helpers:
+        call = {"tool_call_id": "c", "function_name": "delegate", "arguments": {}}
+        link = [{"trajectory_id": helper["trajectory_id"]}]
+        answer = {"source_call_id": "c", "content": "done", "subagent_trajectory_ref": link}
+        steps.append({"source": "agent", "tool_calls": [call], "observation": {"results": [answer]}})
+    return {
+        "schema_version": "ATIF-v1",
+        "trajectory_id": name,
+        "steps": steps,
+        "subagent_trajectories": helpers,
+    }
+
+
+def followed(venue, ref):
+    """The session that the first result of this one links to."""
+    return {**ref, "sessionId": venue.history(ref)[2]["subagent"]}
+
+
+def test_subagents_travel_with_their_session_and_with_a_fork_of_it(venue):
+    ref = venue.load(delegating("boss", delegating("lead", delegating("hand"))))
+    exported = venue.export(ref)
+    again = venue.export(venue.load(exported))
+    assert (again["session"], again["subagents"]) == (exported["session"], exported["subagents"])
+    assert venue.load(exported, ref["agentId"]) == ref
+    assert venue.run("session/list", agentId=ref["agentId"])["total"] == 3
+
+    moved = venue.load(venue.export(venue.run("session/fork", **ref)))
+    lead = followed(venue, moved)
+    assert venue.history(followed(venue, lead))[0]["content"].startswith("You are hand")
+    assert venue.run("session/outline", **lead)["parent"] == moved["sessionId"]
+
+
+def test_a_masked_copy_beside_its_source_links_to_its_own_masked_subagents(venue):
+    ref = venue.load(delegating("boss", delegating("hand")))
+    masked = download(venue, ref, mask=True).content
+    assert b"ann@" not in masked
+    copy = venue.load(masked, ref["agentId"])
+    assert venue.history(followed(venue, copy))[0]["content"] == "You are hand, write to [email-1]"
+    assert venue.history(followed(venue, ref))[0]["content"].endswith("ann@example.org")
+
+
+def test_a_fork_finds_its_parent_and_keeps_what_is_in_no_turn(venue):
+    used = {"m": {"input": 5, "output": 2, "total": 7}}
+    facts = {
+        "created": 1_700_000_000_000,
+        "sideUsage": used,
+        "warnings": ["turn 1: a model call failed: 429"],
+    }
+    ref = venue.load({"format": "venue", "session": {**facts, "conversation": [user("x"), said("y")]}})
+    fork = venue.export(venue.run("session/fork", **ref, at=1))
+    moved = venue.load(venue.export(ref))
+    assert {key: venue.export(moved)["session"][key] for key in facts} == facts
+    assert venue.export(venue.load(fork, moved["agentId"]))["session"] == fork["session"]
+    assert fork["session"]["parent"] == {"sessionId": moved["sessionId"], "relation": "fork", "index": 1}
 
 
 def test_more_compactions_than_json_can_nest_still_come_back(venue):

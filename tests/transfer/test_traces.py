@@ -1,4 +1,5 @@
 import gzip
+import io
 import json
 import secrets
 import subprocess
@@ -12,7 +13,8 @@ from hypothesis import strategies as st
 from agents.formats.readers import otlp
 from agents.models import Session
 from agents.models.imports import Bundle, BundleName, Delivery
-from agents.runtime import traces
+from agents.runtime import importing, traces
+from agents.runtime.authority import OWNER
 from agents.store import compaction, erasure, sessions
 from agents.store.history import history_of
 from agents.store.imports import bundles
@@ -196,3 +198,21 @@ def test_an_instrumented_app_needs_only_the_standard_variables(venue):
     entries = conversation(venue, service, 4)
     assert texts(entries) == ["Tide?", None, "12:00", "High at noon."]
     assert (entries[1]["toolCalls"][0]["arguments"], entries[3]["tokens"]["total"]) == ({"port": "Oban"}, 13)
+
+
+def test_another_run_under_the_same_conversation_id_replaces_nothing(agent):
+    def load(*spans):
+        file = io.BytesIO(json.dumps(request("bob-runs", *spans)).encode())
+        importing.import_file(OWNER, file, "trace.json")
+
+    first = span(1, "hi", "heads", **IN_ONE)
+    load(first)
+    load(span(2, "hi", "tails", trace=2, **IN_ONE))
+    load(first, span(3, "hi", "heads", "again", "heads", **IN_ONE))
+    arrive("bob-runs", span(4, "hi", "edge", trace=3, **IN_ONE))
+    stored = arrive("bob-runs", span(5, "hi", "edge", "again", "edge", trace=3, **IN_ONE))
+    assert [*stored.values()] == [
+        ["hi", "heads", "again", "heads"],
+        ["hi", "tails"],
+        ["hi", "edge", "again", "edge"],
+    ]

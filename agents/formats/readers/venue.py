@@ -6,6 +6,7 @@ from typing import Any
 from agents.errors import Refused
 from agents.formats import nesting
 from agents.formats.readers.values import Keys, content_key, object_at, text_at
+from agents.formats.shapes import is_tokens
 from agents.formats.source import Source
 from agents.formats.transcript import Setup, Transcript
 from agents.formats.wire.fields import Json
@@ -27,18 +28,31 @@ def read(source: Source) -> Iterator[Transcript]:
             source.set_aside("it is not a Venue export")
             continue
         try:
-            transcript = _read_export(export)
+            transcripts = _read_export(export, keys)
         except Refused as error:
             raise Refused(f"the export at line {source.line}: {error}") from None
-        transcript.key = keys.distinct(transcript.key)
-        yield transcript
+        yield from transcripts
 
 
-def _read_export(export: Json) -> Transcript:
+def _read_export(export: Json, keys: Keys) -> list[Transcript]:
     version = _field(export, "version", int)
     if version is not None and version > VERSION:
         raise Refused(f"version {version} is from a newer Venue; this one reads version {VERSION}")
-    session = _field(export, "session", dict) or {}
+    sessions = [_field(export, "session", dict) or {}, *(_objects(export, "subagents") or ())]
+    transcripts = [_read_session(session, object_at(export, "agent")) for session in sessions]
+    key_of: dict[str | None, str] = {}  # By session id.
+    for session, transcript in zip(sessions, transcripts, strict=True):
+        transcript.key = keys.distinct(transcript.key)
+        if key_of:
+            transcript.parent = key_of.get(text_at(session, "subagentOf"), transcripts[0].key)
+        key_of[text_at(session, "sessionId")] = transcript.key
+    for transcript in transcripts:
+        links = ((index, text_at(entry, "subagent")) for index, entry in enumerate(transcript.entries))
+        transcript.subagents = {index: key_of[sid] for index, sid in links if sid and sid in key_of}
+    return transcripts
+
+
+def _read_session(session: Json, agent: Json) -> Transcript:
     conversation = _field(session, "conversation", list)
     if conversation is None:
         raise Refused("session.conversation is missing")
@@ -51,14 +65,27 @@ def _read_export(export: Json) -> Transcript:
     transcript.title = _field(session, "title", str)
     transcript.program = _field(session, "program", str)
     transcript.raw = _field(session, "raw", dict) or {}
+    transcript.warnings = [text for text in _field(session, "warnings", list) or () if type(text) is str]
     transcript.exported = {
-        "agentId": text_at(export.get("agent"), "agentId"),
-        "config": object_at(export, "agent", "config"),  # For display: a file gains no power.
+        "agentId": text_at(agent, "agentId"),
+        "config": object_at(agent, "config"),  # For display: a file gains no power.
+        "created": _field(session, "created", int),
+        "sideUsage": {
+            model: used for model, used in object_at(session, "sideUsage").items() if is_tokens(used)
+        },
+        "parent": _parent(object_at(session, "parent")),
         "supplied": {part: how for part, how in object_at(session, "supplied").items() if type(how) is str},
     }
     own_id = text_at(session, "sessionId")
     transcript.key = f"venue:{own_id}" if own_id else content_key(transcript, None)
     return transcript
+
+
+def _parent(link: Json) -> tuple[str, str, int | None] | None:
+    match link:
+        case {"sessionId": str(sid), "relation": "fork" | "branch" | "subagent" as relation} if sid.isalnum():
+            return sid, relation, _field(link, "index", int)
+    return None
 
 
 def _setups(session: Json, size: int) -> dict[int, Setup]:

@@ -78,7 +78,8 @@ def is_response(value: Any) -> bool:
         case {"role": "assistant", "content": list(), "type": "message"}:  # A Responses item has these too.
             return "stop_reason" in value or "usage" in value
         case {"output": list(output)}:
-            return value.get("object") == "response" or ("usage" in value and _is_messages(output))
+            is_saved = ("usage" in value or "input" in value) and _is_messages(output)
+            return is_saved or value.get("object") == "response"
     return False
 
 

@@ -114,6 +114,8 @@ def _recorded_order(turn: Turn, layout: list[Any]) -> list[Block] | None:
                 blocks.append(next(next_part))
             case "call":
                 blocks.append(Call(next(next_call)))
+            case [int(), int(end), *_] if end > len(text):
+                return None
             case [int(start), int(end), *raw]:
                 blocks.append(Text(text[start:end], as_object(raw[0]) if raw else {}))
     slices = [block.text for block in blocks if isinstance(block, Text)]

@@ -11,16 +11,29 @@ NESTED_RECORDS = 300
 
 
 def write(
-    agent: dict[str, Any], session: dict[str, Any], records: Sequence[bytes], entries: Iterable[bytes | None]
+    agent: dict[str, Any],
+    session: dict[str, Any],
+    records: Sequence[bytes],
+    entries: Iterable[bytes | None],
+    subagents: Iterable[tuple[dict[str, Any], Iterable[bytes]]] = (),
 ) -> Iterator[bytes]:
-    """Entries are given as JSON, with None in the place of each of `records`.
+    """Entries are given as JSON, with None in the place of each of `records`."""
+    yield jsontext.encode({"format": FORMAT, "version": VERSION, "agent": agent})[:-1] + b',"session":'
+    yield from _session(session, records, entries)
+    number = 0
+    for number, (facts, own) in enumerate(subagents, 1):
+        yield b',"subagents":[\n' if number == 1 else b",\n"
+        yield from _session(facts, (), own)
+    yield b"]}\n" if number else b"}\n"
 
-    A record holds all that came before it, so the records open newest first, and close in time order.
-    """
-    head = {"format": FORMAT, "version": VERSION, "agent": agent, "session": {**session, "conversation": []}}
-    yield jsontext.encode(head).removesuffix(b"]}}")
+
+def _session(
+    facts: dict[str, Any], records: Sequence[bytes], entries: Iterable[bytes | None]
+) -> Iterator[bytes]:
+    """A record holds all that came before it, so the records open newest first, and close in time order."""
+    yield jsontext.encode({**facts, "conversation": []}).removesuffix(b"]}")
     for record in reversed(records):
         yield record.removesuffix(b"}") + b',"items":['
     for index, entry in enumerate(entries):
         yield b"]}" if entry is None else (b",\n" if index else b"\n") + entry
-    yield b"\n]}}\n"
+    yield b"\n]}"

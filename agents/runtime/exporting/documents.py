@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+from django.db.models import Q
+
 from agents import jsontext
 from agents.errors import NotFound
 from agents.formats import titles
@@ -13,11 +15,12 @@ from agents.store import notes
 from agents.store.history import History, history_of
 
 _BATCH = 200
+_NOTES = (*notes.SETUP, notes.SUPPLIED, notes.RAW, notes.WARNINGS, notes.CONFIG)
 
 
 def about(session: Session, mask: Mask | None) -> tuple[dict[str, Any], dict[str, Any]]:
     """The agent, and the session without its conversation."""
-    kept = session.notes.filter(key__in=[*notes.SETUP, notes.SUPPLIED, notes.RAW, notes.CONFIG])
+    kept = session.notes.filter(key__in=_NOTES)
     by_index: dict[int, dict[str, Any]] = {0: {}}
     for index, key, value in kept.order_by("index", "key").values_list("index", "key", "value"):
         if value is not None:
@@ -34,12 +37,36 @@ def about(session: Session, mask: Mask | None) -> tuple[dict[str, Any], dict[str
         "program": session.program,
         **opening,
         "setups": changes or None,
+        "created": session.created,
     }
     facts = {key: value for key, value in facts.items() if value is not None}
     agent = {"agentId": session.agent.name, "config": config}
     if mask:
         agent, facts = mask.record(agent), mask.record(facts)
+    if session.side_usage:
+        facts["sideUsage"] = {mask.text(m) if mask else m: used for m, used in session.side_usage.items()}
+    if parent := session.parent:
+        facts["parent"] = {
+            "sessionId": parent.sid,
+            "relation": session.relation,
+            "index": session.parent_index,
+        }
     return agent, {"sessionId": session.sid, **facts}
+
+
+def subagents(session: Session) -> Iterator[tuple[Session, Session]]:
+    """Each session that worked for this one, at any depth, after the one that it worked for."""
+    pending, seen = [session], {session.pk}
+    for caller in pending:  # The list grows as they are found.
+        # A fork shares its source's results, and so their subagents.
+        linking = history_of(caller).where(kind="tool", body__contains='"subagent":"')
+        named = [turn.get("subagent") for turn in history_of(caller).pick(linking).entries()]
+        found = Q(parent=caller, relation="subagent") | Q(sid__in=named)
+        for child in Session.objects.filter(found, agent=session.agent, hidden=False).order_by("pk"):
+            if child.pk not in seen:
+                seen.add(child.pk)
+                pending.append(child)
+                yield caller, child
 
 
 def bodies(history: History) -> Iterator[str]:
@@ -63,4 +90,8 @@ def venue(session: Session, mask: Mask | None) -> Iterator[bytes]:
     records = list(map(shown, bodies(history.pick(nested))))
     closing = set(nested)
     entries = (None if index in closing else shown(body) for index, body in enumerate(bodies(history)))
-    yield from writer.write(agent, facts, records, entries)
+    helpers = (
+        (about(child, mask)[1] | {"subagentOf": caller.sid}, map(shown, bodies(history_of(child))))
+        for caller, child in subagents(session)
+    )
+    yield from writer.write(agent, facts, records, entries, helpers)

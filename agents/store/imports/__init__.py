@@ -47,8 +47,8 @@ class Storing:
     agent: Agent
     spool: Spool
     progress: Callable[[int], object] = lambda entries: None
-    # The source was worked out afresh, as traces are, and replaces whatever its keys held.
-    revises: bool = False
+    # Keys of origins whose source was worked out afresh, as traces are, and replaces whatever they held.
+    revised: Collection[str] = ()
     # By an origin's key: keys that are gone, whose session it may go on from if it has none.
     former: Mapping[str, Collection[str]] = field(default_factory=dict)
     # By a transcript's key, for its relatives: its session and its family.
@@ -96,7 +96,8 @@ class Storing:
             if claim.exported_id in taken and (session := matching.exported_from(claim)):
                 yield claim, Stored(session, 0)
                 continue
-            known = matching.match(claim, candidates[claim.key], self.revises) or self._former(claim)
+            revises = claim.key in self.revised
+            known = matching.match(claim, candidates[claim.key], revises) or self._former(claim)
             if known:
                 claim.family = known.family
                 yield claim, self._grow(claim, Origin.objects.select_related("session").get(pk=known.session))
@@ -118,7 +119,7 @@ class Storing:
 
     def _grow(self, claim: Claim, origin: Origin) -> Stored:
         added = 0
-        for written in grow(claim, self.spool, origin, self.revises):
+        for written in grow(claim, self.spool, origin, claim.key in self.revised):
             added += written
             self.progress(written)
         return Stored(origin.session, added)

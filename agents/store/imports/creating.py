@@ -75,6 +75,13 @@ def adopt(keys: Iterable[str]) -> None:
 
 def _draft(claim: Claim, sid: str) -> tuple[Session, Origin]:
     now = now_ms()
-    began = min(max(claim.arrival.began or now, 0), now)
+    exported = claim.arrival.head.exported
+    began = min(max(exported.get("created") or claim.arrival.began or now, 0), now)
     session = Session(agent=claim.agent, sid=sid, created=began, updated=now)
+    session.side_usage = exported.get("sideUsage", {})
+    if claim.is_root and exported.get("parent"):
+        parent_id, relation, index = exported["parent"]
+        if parent := Session.objects.filter(agent=claim.agent, sid=parent_id, hidden=False).first():
+            session.parent, session.relation = parent, relation
+            session.parent_index = None if index is None else min(max(index, 0), parent.size)
     return session, Origin(key=claim.key, family=claim.family)

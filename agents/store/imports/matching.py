@@ -49,6 +49,8 @@ class Claim:
         more: list[tuple[int, object]] = [*head.subagents.items()]
         if head.key.startswith("opening:") and (tools := head.setups.get(0, Setup()).tools):
             more.append((0, tools))  # The same words with other tools are another run.
+        if head.run:
+            more.append((0, head.run))
         for index, fact in more:
             if self.arrival.shared <= index < self.arrival.size:
                 start = (index - self.arrival.shared) * MARK
@@ -61,15 +63,19 @@ class Claim:
 
     @property
     def exported_id(self) -> str | None:
-        return found[1] if (found := _EXPORTED.fullmatch(self.arrival.head.key)) else None
+        return self._exported_id(self.arrival.head.key)
 
     @property
     def wanted_id(self) -> str:
-        return self.exported_id or self.id_for(self.arrival.head.key)
+        return self.id_for(self.arrival.head.key)
 
     def id_for(self, key: str) -> str:
         """A relative's session id follows from its key, so a parent can name one that is yet to come."""
-        return hashed(self.agent.pk, self.family, key)
+        return self._exported_id(key) or hashed(self.agent.pk, self.family, key)
+
+    def _exported_id(self, key: str) -> str | None:
+        """An export keeps its ids, unless its session's was taken and it began a family of its own."""
+        return found[1] if not self.family and (found := _EXPORTED.fullmatch(key)) else None
 
 
 def key_of(agent: Agent, key: str, shared: int = 0) -> str:
@@ -98,7 +104,7 @@ def match(claim: Claim, candidates: Sequence[Known], revises: bool) -> Known | N
         return max(begun, key=lambda known: len(known.marks), default=None)
     # Ids such as "1" recur, so a session is only revised by one that at least opens as it does.
     alike = [known for known in candidates if revises or known.marks[:MARK] == marks[:MARK]]
-    return max(alike, key=lambda known: common(known.marks, marks), default=None)
+    return max(alike, key=lambda known: (common(known.marks, marks), known.session), default=None)
 
 
 def exported_from(claim: Claim) -> Session | None:
@@ -107,7 +113,7 @@ def exported_from(claim: Claim) -> Session | None:
     if session is None:
         return None
     bodies = history_of(session)[: claim.arrival.size].columns("body")
-    return session if b"".join(mark(body.encode()) for (body,) in bodies) == claim.marks else None
+    return session if b"".join(mark(body.encode()) for (body,) in bodies) == claim.arrival.marks else None
 
 
 def free_id(claim: Claim, tried: int) -> str:

@@ -209,3 +209,9 @@ def test_inferred_tools_admit_every_call_seen_and_are_marked():
         },
         "required": ["day", "ports"],
     }
+
+
+def test_output_items_beside_their_input_are_the_last_turn_even_without_usage():
+    reply = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "Noon"}]}
+    read = session(document({"input": [{"role": "user", "content": "Tides?"}], "output": [reply]}))
+    assert said(read) == ["user: Tides?", "assistant: Noon"]

@@ -184,8 +184,8 @@ class _Stitcher:
 
     def _open(self, step: Step) -> _Thread:
         name = step.under or step.conversation or step.trace
-        is_first = step.place not in self._latest
-        transcript = Transcript(name if is_first else f"{step.trace}/{step.id}", program=step.program)
+        run = f"{step.trace}/{step.id}"
+        transcript = Transcript(run if step.place in self._latest else name, program=step.program, run=run)
         transcript.raw = without({"traceId": step.trace, "conversationId": step.conversation, **step.facts})
         if step.under in self._callers:
             parent, transcript.parent_call, index = self._callers[step.under]
