@@ -43,8 +43,9 @@ lint: setup
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: setup
-	$(BIN)/python -m benchmarks
+# BENCH=search runs one module, and BENCH=--full uses the largest inputs.
+bench: browser
+	$(BIN)/python -m benchmarks $(BENCH)
 
 bench-peers: browser
 	$(BIN)/python -m benchmarks.peers --chart docs/performance.svg

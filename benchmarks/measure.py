@@ -19,10 +19,11 @@ class Row:
     size: str | int
     value: float
     unit: str = "ms"
+    note: str = ""
 
     def __str__(self) -> str:
         size = f"{self.size:,}" if isinstance(self.size, int) else self.size
-        return f"  {self.job:<52} {size:>18} {self.value:>12,.1f} {self.unit}"
+        return f"  {self.job:<52} {size:>18} {self.value:>12,.1f} {self.unit}  {self.note}".rstrip()
 
 
 def once_ms(job: Callable[[], object]) -> float:

@@ -1,1 +1,1 @@
-"""One module per family of jobs, each with a `run()` that yields rows."""
+"""One module per family of jobs, each with a `run(full)` that yields rows."""

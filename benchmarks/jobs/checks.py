@@ -9,10 +9,10 @@ from benchmarks.measure import Row, fresh_venue, median_ms
 from benchmarks.workload import rounds
 from tests.support.server import cli, environment
 
-FURTHER = 200
+FURTHER = 100
 
 
-def run() -> Iterator[Row]:
+def run(full: bool) -> Iterator[Row]:
     with fresh_venue() as venue:
         refs = {turns: venue.load(rounds(turns)) for turns in (12, 100)}
         saved = {

@@ -10,9 +10,10 @@ from tests.support.planted import KINDS, explained
 SEEDS = {64: range(100_000, 101_000), 512: range(200_000, 200_300)}
 
 
-def run() -> Iterator[Row]:
-    for parts, seeds in SEEDS.items():
-        size = f"{parts} parts"
+def run(full: bool) -> Iterator[Row]:
+    for parts, every in SEEDS.items():
+        seeds = every if full else every[: len(every) // 50]
+        size = f"{parts} parts, {len(seeds)} runs"
         for kind in (kind for kind, (planted, _) in KINDS.items() if planted):
             runs = explained(kind, parts, seeds)
             first = [bool(run.named) and run.named[0] in run.planted for run in runs]

@@ -16,16 +16,15 @@ from benchmarks.measure import Row, fresh_venue, once_ms
 from benchmarks.workload import rounds
 from tests.support.server import VENUE, Server, wait_for
 
-LOG_MB = (5, 50, 500)
-SHORT_SESSIONS = 10_000
 SPANS = 2_000
 
 
-def run() -> Iterator[Row]:
-    for megabytes in LOG_MB:
+def run(full: bool) -> Iterator[Row]:
+    for megabytes in (5, 50, 500) if full else (3, 30):
         yield from _command("a Claude Code log", f"{megabytes} MB", _claude_code(megabytes))
-    short = ({"messages": rounds(4, seed)} for seed in range(SHORT_SESSIONS))
-    yield from _command("four-turn sessions", SHORT_SESSIONS, short)
+    count = 10_000 if full else 3_000
+    short = ({"messages": rounds(4, seed)} for seed in range(count))
+    yield from _command("four-turn sessions", count, short)
     with fresh_venue() as venue:
         yield from _route(venue)
     with fresh_venue() as venue:
@@ -87,7 +86,7 @@ def _route(venue: Server) -> Iterator[Row]:
         body = json.dumps(rounds(size, seed=size)).encode()
         yield Row("import over REST", size, size / once_ms(partial(venue.load, body)) * 1000, "turns/s")
 
-    log = "".join(json.dumps(record) + "\n" for record in _claude_code(30)).encode()
+    log = "".join(json.dumps(record) + "\n" for record in _claude_code(10)).encode()
     pages, steps = [], []
     with ThreadPoolExecutor(1) as pool:
         importing = pool.submit(venue.load, log)
@@ -96,8 +95,8 @@ def _route(venue: Server) -> Iterator[Row]:
             steps.append(once_ms(lambda: venue.run("agent/step", **ref, assistant="Done.")))
             time.sleep(0.1)
         importing.result()
-    yield Row("slowest session page during an import", "30 MB", max(pages))
-    yield Row("slowest step during an import", "30 MB", max(steps))
+    yield Row("slowest session page during an import", "10 MB", max(pages))
+    yield Row("slowest step during an import", "10 MB", max(steps))
 
 
 def _traces(venue: Server) -> Iterator[Row]:

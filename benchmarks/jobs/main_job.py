@@ -11,7 +11,7 @@ from tests.support.server import Server
 REPLY = {"toolCalls": [{"name": "test_echo", "arguments": {"x": 1}}]}
 
 
-def run() -> Iterator[Row]:
+def run(full: bool) -> Iterator[Row]:
     with fresh_venue() as venue:
         for size in SIZES:
             yield from _time(venue, size)

@@ -20,7 +20,7 @@ from tests.support.server import Server, wait_for
 STREAMS, CALLS = 200, 1_000
 
 
-def run() -> Iterator[Row]:
+def run(full: bool) -> Iterator[Row]:
     with upstream() as model, fresh_venue(env={"OPENAI_BASE_URL": model}) as venue:
         yield from added_latency(model, Program(venue).env["OPENAI_BASE_URL"])
     for job in (_streams, _conversation):

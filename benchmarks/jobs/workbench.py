@@ -22,7 +22,7 @@ VIEWS: dict[str, dict[str, Any]] = {
 _TOOL = {"name": "lookup", "parameters": {"type": "object", "properties": {"n": {"type": "integer"}}}}
 
 
-def run() -> Iterator[Row]:
+def run(full: bool) -> Iterator[Row]:
     with fresh_venue() as venue:
         for size in SIZES:
             ref = venue.load({"messages": rounds(size), "tools": [{"type": "function", "function": _TOOL}]})

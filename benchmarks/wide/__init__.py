@@ -1,0 +1,1 @@
+"""Every operation, page and command, on shapes that nothing was tuned to."""
