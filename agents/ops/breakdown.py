@@ -84,7 +84,7 @@ async def breakdown(call: Call, args: BreakdownInput) -> Breakdown:
 
 def _breakdown(session: Session, at: int, setup: Setup) -> Breakdown:
     turns = derived.facts(session)
-    shown = [index for part in visible_indexes(session, at) for index in part]
+    shown = visible_indexes(session, at)
     definitions = Counter(
         {
             clip(t["name"], 80): estimate([t["name"], t["description"], t["parameters"]])
@@ -132,7 +132,7 @@ def _top(counts: Counter[str]) -> list[Share]:
 
 
 def _item(session: Session, index: int, turn: Facts) -> Item:
-    text = line(next(previews(history_of(session), index, index + 1)).turn, 100)["text"]
+    text = line(next(previews(history_of(session), [index])).turn, 100)["text"]
     item: Item = present(index=index, role=turn.role, tokens=turn.tokens, text=text, tool=turn.tool or None)
     return item
 
@@ -143,7 +143,7 @@ def _growth(session: Session, turns: Sequence[Facts], fixed: int) -> list[Point]
     points: list[Point] = []
     for index, turn in enumerate(turns):
         if turn.role == "summary":
-            kept = sum(turns[i].tokens for part in visible_indexes(session, index + 1) for i in part)
+            kept = sum(turns[i].tokens for i in visible_indexes(session, index + 1))
             folded = before[index + 1] - kept
         elif turn.role == "assistant":
             points.append({"index": index, "estimated": fixed + before[index] - folded})

@@ -167,8 +167,8 @@ def _plain(entry: Turn) -> dict[str, Any]:
 def _reply(stage: Stage, args: SaveInput) -> Turn:
     if args.assistant is not None:
         return read_reply(args.assistant)
-    following = history_of(stage.session)[stage.at : stage.at + 1].entries() if stage.session else iter(())
-    if (turn := next(following, Turn())).get("role") != "assistant" or args.prior:
+    turn = history_of(stage.session).get(stage.at) if stage.session else Turn()
+    if turn.get("role") != "assistant" or args.prior:
         raise Refused(f"assistant is required: no reply is recorded at {stage.at}", field="assistant")
     return read_reply(turn)
 

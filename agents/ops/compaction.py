@@ -1,6 +1,5 @@
 """Compaction that can be checked first, can keep the last turns, and can be undone."""
 
-from itertools import chain
 from typing import NotRequired
 
 from pydantic import Field
@@ -24,7 +23,7 @@ from agents.runtime.call import Call
 from agents.runtime.registry import operation
 from agents.runtime.setups import likely_provider, setup_at
 from agents.store import compaction, derived, sessions
-from agents.store.entries import preview_line, previews
+from agents.store.entries import previews
 from agents.store.history import history_of, visible, visible_indexes
 from agents.store.threads import db
 
@@ -122,14 +121,14 @@ async def review(call: Call, args: ReviewInput) -> Review:
 
 
 def dropped_by(session: Session, index: int) -> list[Dropped]:
-    (record,) = history_of(session)[index : index + 1].entries()
+    record = history_of(session).entry(index)
     return [] if record.get("unreadable") else _dropped(session, index, record)
 
 
 def _review(call: Call, args: ReviewInput, setup: Setup) -> Review:
     session, history = call.session, history_of(call.session)
     at = session.size if args.index is None else args.index
-    record: Turn = next(history[at : at + 1].entries(), None) or {
+    record: Turn = history.get(at) or {
         "summary": "",
         "turns": session.turns,
         "kept": compaction.last_turns(session, args.keep),
@@ -138,7 +137,7 @@ def _review(call: Call, args: ReviewInput, setup: Setup) -> Review:
         record |= {"summary": args.summary, "unreadable": False, "silent": False}
     kept = record.get("kept", [])
     turns = derived.facts(session)
-    shown = list(chain(*visible_indexes(session, at)))
+    shown = visible_indexes(session, at)
     folded = sorted({*shown} - {*kept, *session.records})
     asked = [index for index in folded if turns[index].role == "user"]
     # The first messages hold the task and its rules; the last, where things stand.
@@ -158,10 +157,7 @@ def _review(call: Call, args: ReviewInput, setup: Setup) -> Review:
         },
         prompt=_prompt_after(session, record, setup),
         earlierSummary=_earlier_summary(session, shown[:1]),
-        userMessages=[
-            preview_line(each, 600, index)
-            for index, each in zip(listed, previews(history.pick(listed), 0, len(listed)), strict=True)
-        ],
+        userMessages=[each.line(600) for each in previews(history, listed)],
         userMessageCount=len(asked),
         dropped=dropped[:_DROPPED],
         droppedCount=len(dropped),
@@ -173,7 +169,7 @@ def _review(call: Call, args: ReviewInput, setup: Setup) -> Review:
 def _earlier_summary(session: Session, first: list[int]) -> Line | None:
     if not (first and first[0] in session.records):
         return None
-    return preview_line(next(previews(history_of(session), first[0], first[0] + 1)), 2000, first[0])
+    return next(previews(history_of(session), first)).line(2000)
 
 
 def _prompt_after(session: Session, record: Turn, setup: Setup) -> list[Line]:
@@ -182,7 +178,7 @@ def _prompt_after(session: Session, record: Turn, setup: Setup) -> list[Line]:
 
     kept = history_of(session).pick(record.get("kept", []))
     conversation = (
-        Conversation().add([record, *(each.turn for each in previews(kept, 0, _MESSAGES))]).closed()
+        Conversation().add([record, *(each.turn for each in previews(kept, range(_MESSAGES)))]).closed()
     )
     draft = Draft.of(
         ModelRequest(conversation.messages), likely_provider(setup, " ".join(session.usage), session.program)
@@ -203,7 +199,7 @@ def _said(session: Session, at: int) -> list[Dropped]:
     """The exact things in the user's messages before that index, and in the summary that they follow."""
     first: dict[tuple[str, str], int] = {}
     rows = visible(session, at).columns("kind", "body")
-    for index, (kind, body) in zip(chain(*visible_indexes(session, at)), rows, strict=True):
+    for index, (kind, body) in zip(visible_indexes(session, at), rows, strict=True):
         if kind in ("user", "record"):
             for found in identifiers(text_of(jsontext.loads(body))):
                 first.setdefault(found, index)

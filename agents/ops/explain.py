@@ -126,7 +126,7 @@ async def explain(call: Call, args: ExplainInput) -> ExplainOutput:
 def _material(subject: Subject, spared: str | None) -> Material:
     stage = subject.stage
     assert stage.session is not None
-    indexes = [index for part in visible_indexes(stage.session, stage.at) for index in part]
+    indexes = visible_indexes(stage.session, stage.at)
     visible = dict(zip(indexes, stage.history.entries(), strict=True))
     earlier = enumerate(history_of(stage.session)[: next(iter(indexes), 0)].entries())
     archive = {index: turn for index, turn in earlier if index not in visible and not is_record(turn)}

@@ -126,7 +126,7 @@ def _new_summary(source: Session, edit: Edit, name: str) -> Turn:
     summary = edit.turn.get("summary") if isinstance(edit.turn, dict) else None
     if not (isinstance(summary, str) and summary.strip()):
         raise Refused(f"{name} is required: index {edit.index} is a compaction record", field=name)
-    (record,) = history_of(source)[edit.index : edit.index + 1].entries()
+    record = history_of(source).entry(edit.index)
     # What the source program recorded describes the old summary.
     record.pop("unreadable", None)
     record.pop("silent", None)

@@ -1,7 +1,6 @@
 """What is wrong with a session: by a provider's rules, and to a person's eye. And a fork that mends it."""
 
 from collections.abc import Iterator
-from itertools import chain
 
 from pydantic import Field
 from typing_extensions import TypedDict
@@ -147,4 +146,4 @@ def _problems(session: Session, provider: str) -> list[rules.Problem]:
 
 
 def _in_prompt(session: Session) -> list[tuple[int, Turn]]:
-    return list(zip(chain(*visible_indexes(session)), visible(session).entries(), strict=True))
+    return list(zip(visible_indexes(session), visible(session).entries(), strict=True))

@@ -14,7 +14,7 @@ from agents.runtime.authority import READ
 from agents.runtime.call import Call
 from agents.runtime.registry import Input, operation
 from agents.store import listing
-from agents.store.entries import preview_line, previews
+from agents.store.entries import previews
 from agents.store.history import history_of
 
 
@@ -99,11 +99,10 @@ def outline(call: Call, args: OutlineInput) -> Outline:
     indexes = list(history.where(failed=True)) if args.failed else range(session.size)
     first = max(len(indexes) - args.limit, 0) if args.start is None else bisect_left(indexes, args.start)
     wanted, rest = indexes[first : first + args.limit], indexes[first + args.limit :]
-    turns = zip(wanted, previews(history.pick(wanted), 0, len(wanted)), strict=True)
     outlined: Outline = present(
         **summary(session),
         compactions=session.records[-50:],
-        turns=[preview_line(each, 140, index) for index, each in turns],
+        turns=[each.line(140) for each in previews(history, wanted)],
         next=rest[0] if rest else None,
     )
     return outlined

@@ -132,7 +132,7 @@ async def diff(call: Call, args: DiffInput) -> Diff:
             key,
             lambda: _rebuilt_changes(session, against, index, *setups),
         )
-    earlier, later = await db(lambda: [next(previews(stretch, at, at + 1)).turn for at in (against, index)])
+    earlier, later = await db(lambda: [each.turn for each in previews(stretch, (against, index))])
     found: Diff = present(
         index=index,
         against=against,

@@ -114,7 +114,7 @@ class Subject:
 def _recorded_model(stage: Stage) -> str | None:
     if stage.session is None or stage.profile.config.flavour is not RECORDED:
         return None
-    turns = [*stage.conversation.messages, *history_of(stage.session)[stage.at : stage.at + 1].entries()]
+    turns = [*stage.conversation.messages, history_of(stage.session).get(stage.at)]
     replied = next((turn["model"] for turn in reversed(turns) if turn.get("model")), None)
     return (setup_at(stage.session, stage.at).settings or {}).get("model") or replied
 

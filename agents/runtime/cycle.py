@@ -71,8 +71,7 @@ class LiveCycle:
     def _recall(self, recorder: Recorder) -> None:
         """Tell the trace what the cycle had done when its last process stopped."""
         history = history_of(recorder.session)[self.cycle.first :]
-        ids = (entry_id for span in history.spans for entry_id in range(*span))
-        recorder.stored = dict(zip(ids, history.entries(), strict=True))
+        recorder.stored = dict(zip(history.ids(), history.entries(), strict=True))
         op = model_path(self.cycle.agent.settings) or ""
         recorder.trace.inferences += _inferences(recorder.stored.values(), op)
         recorder.trace.usage += [turn.get("tokens") for turn in recorder.stored.values()]

@@ -91,8 +91,7 @@ class Recorder:
         session, start = self.session, self.session.size
         if self.waiting:
             sessions.append(session, self.waiting)
-        ids = (entry_id for span in history_of(session)[start:].spans for entry_id in range(*span))
-        self.stored |= zip(ids, self.waiting, strict=True)
+        self.stored |= zip(history_of(session)[start:].ids(), self.waiting, strict=True)
         indexes = {id(turn): index for index, turn in enumerate(self.waiting, start)}
         for call in self.calls:
             if call.body:

@@ -59,7 +59,7 @@ def _load(agent: Agent, session: Session | None, at: int, profile: Profile, with
     conversation = conversations.load(session, history, identity)
     replies = conversation.messages
     if identity is None and "model" not in profile.settings:  # The reply about to be made names its own.
-        replies = [*replies, *history_of(session)[at : at + 1].entries()]
+        replies = [*replies, history_of(session).get(at)]
     return Stage(agent, session, at, with_model(profile, replies), history, conversation)
 
 

@@ -1,7 +1,6 @@
 """Compaction appends one record. What it replaced simply stays before it, and leaves the prompt."""
 
 from collections.abc import Sequence
-from itertools import chain
 
 from agents.errors import Conflict, Refused
 from agents.harness.turns import Turn
@@ -44,7 +43,7 @@ def undo(session: Session) -> int:
 
 def last_turns(session: Session, count: int) -> list[int]:
     """The indexes of the last turns in the prompt, and of any that share a batch of calls with them."""
-    shown = list(chain(*visible_indexes(session)))[bool(session.records) :]
+    shown = visible_indexes(session)[bool(session.records) :]
     cut = max(len(shown) - count, 0)
     batch = batches.around(visible(session)[bool(session.records) :], cut)
     return shown[batch.start if batch else cut :]

@@ -4,10 +4,10 @@ Entries never change and their ids are never reused, so a cached conversation is
 process for as long as a history starts with the same entries.
 """
 
-import threading
 from dataclasses import dataclass
 
 from agents import jsontext
+from agents.cache import Cache
 from agents.harness.conversation import Conversation
 from agents.harness.identity import Identity
 from agents.models import Session
@@ -23,8 +23,7 @@ class _Cached:
     size: int
 
 
-_cache: dict[tuple[int, str], _Cached] = {}  # Least recently used first.
-_lock = threading.Lock()
+_cache = Cache[_Cached](256, _CAPACITY)
 
 
 def load(session: Session, history: History, identity: Identity | None) -> Conversation:
@@ -39,14 +38,8 @@ def load(session: Session, history: History, identity: Identity | None) -> Conve
     if bodies := [body for (body,) in history[len(cached.history) :].columns("body")]:
         conversation = cached.conversation.add(map(jsontext.loads, bodies))
         cached = _Cached(history, conversation, cached.size + sum(map(len, bodies)))
-    with _lock:
-        _cache.pop(key, None)
-        _cache[key] = cached
-        while len(_cache) > 1 and (len(_cache) > 256 or sum(c.size for c in _cache.values()) > _CAPACITY):
-            del _cache[next(iter(_cache))]
-    return cached.conversation
+    return _cache.put(key, cached, cached.size).conversation
 
 
 def forget(session: Session) -> None:
-    with _lock:
-        _cache.pop((session.pk, session.sid), None)
+    _cache.forget((session.pk, session.sid))

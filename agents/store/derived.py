@@ -1,6 +1,5 @@
 """What is worked out from stored turns, kept in memory. Turns never change, so it is never stale."""
 
-import threading
 from collections.abc import Callable, Hashable
 from functools import lru_cache
 from typing import Any, TypeVar
@@ -8,6 +7,7 @@ from typing import Any, TypeVar
 from django.dispatch import receiver
 
 from agents.analysis.facts import Facts, facts_of
+from agents.cache import Cache
 from agents.models import Session
 from agents.store import erasure
 from agents.store.history import History, history_of
@@ -15,10 +15,8 @@ from agents.store.history import History, history_of
 T = TypeVar("T")
 
 _BLOCK = 512
-_RESULTS = 64
 
-_results: dict[Hashable, Any] = {}  # Least recently used first.
-_lock = threading.Lock()
+_results = Cache[tuple[Any]](64)  # Each is wrapped, because None is a result too.
 
 
 def facts(session: Session, history: History | None = None) -> list[Facts]:
@@ -33,16 +31,7 @@ def facts(session: Session, history: History | None = None) -> list[Facts]:
 def remembered(session: Session, history: History, key: Hashable, work: Callable[[], T]) -> T:
     """The result of `work`, which must depend only on that history and the key. Never change it."""
     whole = (session.sid, history, key)
-    with _lock:
-        if whole in _results:
-            known: T = _results.pop(whole)
-            _results[whole] = known
-            return known
-    result = work()
-    with _lock:
-        _results[whole] = result
-        if len(_results) > _RESULTS:
-            del _results[next(iter(_results))]
+    result: T = (_results.get(whole) or _results.put(whole, (work(),)))[0]
     return result
 
 
@@ -53,5 +42,4 @@ def _facts(session_id: str, first: int, end: int) -> tuple[Facts, ...]:
 
 @receiver(erasure.erasing)
 def _forget(**_: Any) -> None:
-    with _lock:
-        _results.clear()
+    _results.clear()

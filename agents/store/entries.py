@@ -1,7 +1,7 @@
 """An entry's row: its exact JSON, and the few facts that lists and pages need without reading it."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,10 +21,13 @@ _BRIEF = 6_000  # About how many characters that copy holds.
 @dataclass(frozen=True)
 class Preview:
     index: int
-    entry_id: int
     turn: Turn
     size: int  # Of the whole turn, in bytes.
     clipped: bool
+
+    def line(self, length: int) -> Line:
+        shown = line(self.turn, length, self.index)
+        return {**shown, "characters": self.size} if self.clipped else shown
 
 
 def row_for(entry_id: int, entry: Turn) -> Entry:
@@ -41,16 +44,11 @@ def row_for(entry_id: int, entry: Turn) -> Entry:
     )
 
 
-def previews(history: History, start: int, end: int) -> Iterator[Preview]:
-    """A stretch of a history in bounded bytes, however large its turns are."""
-    rows = history[start:end].columns("id", "size", Coalesce("brief", "body"))
-    for index, (entry_id, size, text) in enumerate(rows, start):
-        yield Preview(index, entry_id, jsontext.loads(text), size, size > _LARGE)
-
-
-def preview_line(preview: Preview, length: int, index: int) -> Line:
-    shown = line(preview.turn, length, index)
-    return {**shown, "characters": preview.size} if preview.clipped else shown
+def previews(history: History, indexes: Sequence[int]) -> Iterator[Preview]:
+    """Those entries in bounded bytes, however large they are. Indexes past the end give nothing."""
+    rows = history.pick(indexes).columns("size", Coalesce("brief", "body"))
+    for index, (size, text) in zip(indexes, rows, strict=False):
+        yield Preview(index, jsontext.loads(text), size, size > _LARGE)
 
 
 def nearest_failure(history: History, last: bool = False) -> int | None:

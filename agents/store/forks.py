@@ -101,7 +101,7 @@ def _moved_records(source: Session, changes: Changes) -> dict[int, Turn]:
     for index in source.records:
         if not min(shifts, default=changes.at) <= index < changes.at:
             continue
-        (stored,) = history_of(source)[index : index + 1].entries()
+        stored = history_of(source).entry(index)
         record = changes.edits.get(index, stored)
         if record is None or not is_record(record):
             continue

@@ -7,9 +7,11 @@ a few integers.
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 from agents import jsontext
+from agents.errors import NotFound
 from agents.harness.turns import Turn
 from agents.models import Entry, Session
 from agents.store import bulk
@@ -47,7 +49,12 @@ class History:
         return History.of(span for span in cut if span[0] < span[1])
 
     def pick(self, indexes: Iterable[int]) -> "History":
+        if isinstance(indexes, range):
+            return self[indexes.start : indexes.stop]
         return History.of(span for index in indexes for span in self[index : index + 1].spans)
+
+    def ids(self) -> Iterator[int]:
+        return (entry_id for span in self.spans for entry_id in range(*span))
 
     def index_of(self, entry_id: int) -> int | None:
         before = 0
@@ -89,23 +96,34 @@ class History:
     def entries(self) -> Iterator[Turn]:
         return (jsontext.loads(body) for (body,) in self.columns("body"))
 
+    def get(self, index: int) -> Turn:
+        """The entry at that index, or an empty one past the end."""
+        return next(self[index : index + 1].entries(), Turn())
+
+    def entry(self, index: int) -> Turn:
+        if found := self.get(index):
+            return found
+        raise NotFound(f"This session has no turn {index}")
+
 
 def history_of(session: Session) -> History:
     return History.of(session.spans)
 
 
-def visible_indexes(session: Session, at: int | None = None) -> list[range]:
+def visible(session: Session, at: int | None = None) -> History:
     """What a prompt holds just before index `at`: the newest record, the turns it kept, and the rest."""
+    history = history_of(session)
+    return History.of(span for part in _visible_ranges(session, at) for span in history.pick(part).spans)
+
+
+def visible_indexes(session: Session, at: int | None = None) -> list[int]:
+    return list(chain(*_visible_ranges(session, at)))
+
+
+def _visible_ranges(session: Session, at: int | None) -> list[range]:
     end = session.size if at is None else at
     start = max((index for index in session.records if index < end), default=None)
     if start is None:
         return [range(end)]
-    (record,) = history_of(session)[start : start + 1].entries()
-    kept = [range(index, index + 1) for index in record.get("kept", ())]
-    return [range(start, start + 1), *kept, range(start + 1, end)]
-
-
-def visible(session: Session, at: int | None = None) -> History:
-    history = history_of(session)
-    parts = (history[part.start : part.stop] for part in visible_indexes(session, at))
-    return History.of(span for part in parts for span in part.spans)
+    kept = history_of(session).entry(start).get("kept", ())
+    return [*(range(index, index + 1) for index in (start, *kept)), range(start + 1, end)]

@@ -26,7 +26,7 @@ def result_for(session: Session, call: ToolCall, at: int, used: int) -> tuple[in
 
 
 def _results(history: History, index: int, wanted: str) -> Iterator[tuple[int, Turn]]:
-    (reply,) = history[index : index + 1].entries()
+    reply = history.entry(index)
     waiting = list(reply["toolCalls"])
     after = enumerate(history[index + 1 : index + 1 + len(waiting) + _STRAYS].entries(), index + 1)
     for position, turn in takewhile(lambda entry: entry[1].get("role") != "assistant", after):

@@ -5,7 +5,6 @@ are stored anyway, so it is compressed with those turns as the dictionary, and l
 that left no reply, such as a subgoal's, may be about something else, so no answered one builds on it.
 """
 
-import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -16,6 +15,7 @@ from django.db import transaction
 from django.db.models import Q
 from django.dispatch import receiver
 
+from agents.cache import Cache
 from agents.models import Entry, Session
 from agents.models.sent import Sent
 from agents.store import deltas, erasure
@@ -23,8 +23,7 @@ from agents.store.history import LOG_SIZE, History, history_of
 
 _CAPACITY = 32_000_000  # Bytes of newest bodies in memory, which spare the next call a rebuild.
 
-_newest: dict[int, tuple[int, bytes]] = {}  # By log: the row's id and its body. Oldest first.
-_lock = threading.Lock()
+_newest = Cache[tuple[int, bytes]](512, _CAPACITY)  # By log: the row's id and its body.
 
 
 @dataclass(frozen=True)
@@ -53,7 +52,7 @@ def keep(session: Session, index: int, format_: str, body: bytes) -> int:
         pieces=pieces,
         added=_compress(added, "".join(text for (text,) in turns.columns("body")).encode()),
     )
-    transaction.on_commit(partial(_remember, session.pk, row.pk, body))
+    transaction.on_commit(partial(_newest.put, session.pk, (row.pk, body), len(body)))
     return row.pk
 
 
@@ -78,7 +77,7 @@ def indexes(session: Session, start: int = 0, end: int | None = None) -> list[in
 
 
 def _entry_id(history: History, index: int) -> int | None:
-    return next((first for first, _ in history[index : index + 1].spans), None) if index >= 0 else None
+    return next(history.pick([index]).ids(), None) if index >= 0 else None
 
 
 def _request(which: Q) -> Request | None:
@@ -126,20 +125,11 @@ def _compress(added: bytes, turns: bytes) -> bytes:
     return zstandard.ZstdCompressor(dict_data=_dictionary(turns), compression_params=settings).compress(added)
 
 
-def _remember(log: int, sent_id: int, body: bytes) -> None:
-    with _lock:
-        _newest.pop(log, None)
-        _newest[log] = (sent_id, body)
-        while len(_newest) > 512 or sum(len(kept) for _, kept in _newest.values()) > _CAPACITY:
-            del _newest[next(iter(_newest))]
-
-
 @receiver(erasure.erasing)
 def _erase(sender: Session, entries: History, **_: Any) -> None:
     """A request stays only while a fork has its reply and every turn that it held."""
     for log in {sender.pk, *(first // LOG_SIZE for first, _ in entries.spans)}:
-        with _lock:
-            _newest.pop(log, None)
+        _newest.forget(log)
         last_kept = max(_still_whole(log, entries), default=0)
         Sent.objects.filter(Q(id__gt=last_kept) | Q(reply=None), log=log).delete()
 

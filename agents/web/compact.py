@@ -9,7 +9,7 @@ from agents.errors import Refused
 from agents.harness.flavours import RECORDED
 from agents.models import Agent, Session
 from agents.store import entries
-from agents.store.history import history_of, visible_indexes
+from agents.store.history import history_of, visible
 from agents.store.threads import db
 from agents.web.kit import fields
 from agents.web.kit.models import model_here
@@ -24,7 +24,7 @@ async def dialog(request: HttpRequest, agent: Agent, session: Session) -> HttpRe
         "base": url_of(session),
         "model": await model_here(agent, session),
         "recorded": agent.settings.flavour is RECORDED,
-        "foldable": sum(map(len, await db(visible_indexes, session))) - bool(session.records),
+        "foldable": len(await db(visible, session)) - bool(session.records),
     }
     return await db(show, request, "compact/dialog.html", context)
 
@@ -52,7 +52,6 @@ async def compact(request: HttpRequest, agent: Agent, session: Session) -> HttpR
 @route(SESSION + "compact/made/")
 def made_by(request: HttpRequest, session: Session) -> HttpResponse:
     """Goes to the record that a job made, or to the session if it has been undone."""
-    indexes = session.records[-100:]
-    records = zip(indexes, entries.previews(history_of(session).pick(indexes), 0, len(indexes)), strict=True)
-    made = (index for index, record in records if record.turn.get("jobId") == request.GET.get("job"))
+    records = entries.previews(history_of(session), session.records[-100:])
+    made = (record.index for record in records if record.turn.get("jobId") == request.GET.get("job"))
     return go(request, url_of(session, turn=next(made, None)))

@@ -8,14 +8,14 @@ from django.http import HttpRequest, HttpResponse, QueryDict
 
 from agents.api.http import caller_of
 from agents.errors import NotFound, Refused
-from agents.harness.turns import Turn, text_of
+from agents.harness.turns import text_of
 from agents.models import Agent, Job, Session
 from agents.ops.explain import USUAL_CALLS
 from agents.ops.summaries import calls_for
 from agents.runtime import execute
 from agents.runtime.stage import set_stage
+from agents.store.history import history_of
 from agents.store.threads import db
-from agents.web import transcript
 from agents.web.kit import fields, findings, steps
 from agents.web.kit.composer import draft_of
 from agents.web.kit.routes import SESSION, go, ref_of, route, run, show, url_for, url_of
@@ -86,7 +86,7 @@ def explain_panel(place: Place) -> dict[str, Any]:
         return reopened | {"at": given["at"], "form": form}
     assert place.session is not None
     at = _at(place)
-    reply = transcript.turn_at(place.session, at) if at < place.session.size else Turn()
+    reply = history_of(place.session).get(at)
     called = [call["name"] for call in reply.get("toolCalls", ())]
     when = (
         {"tool": called[0]} if called else {"text": " ".join(text_of(reply)[:200].split("\n")[0].split()[:4])}

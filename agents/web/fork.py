@@ -17,7 +17,7 @@ from agents.web.kit import fields
 from agents.web.kit.composer import composer, draft_of, read_reply
 from agents.web.kit.routes import AGENT, go, ref_of, route, run, show, url_for, url_of
 from agents.web.kit.slots import fill
-from agents.web.transcript import TURN, turn_at
+from agents.web.transcript import TURN
 
 _EDITABLE = 500_000  # Characters. A browser's text box crawls on more.
 
@@ -33,7 +33,7 @@ fill(
 
 @route(TURN + "fork/")
 def form(request: HttpRequest, session: Session, index: int) -> HttpResponse:
-    turn = turn_at(session, index)
+    turn = history_of(session).entry(index)
     text = _text(turn)
     is_reply = turn.get("role") == "assistant" and len(str(draft_of(turn))) <= _EDITABLE
     context = {
@@ -63,7 +63,7 @@ async def keep(request: HttpRequest, agent: Agent, job_id: str) -> HttpResponse:
 
 
 def _changes(form: fields.Fields, session: Session, index: int) -> dict[str, Any]:
-    turn, end = turn_at(session, index), _end(session, index)
+    turn, end = history_of(session).entry(index), _end(session, index)
     new = None if form.get("drop") else _edited(form, turn)
     edits = {} if new is turn else {index: new}
     # A result goes with its call.

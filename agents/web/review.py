@@ -8,11 +8,12 @@ from django.http import HttpRequest, HttpResponse
 from agents.models import Agent, Session
 from agents.ops.handoff import handoff_commands
 from agents.ops.shapes import present
+from agents.store.history import history_of
 from agents.store.threads import db
 from agents.web.kit import fields
 from agents.web.kit.routes import SESSION, go, ref_of, route, run, show, url_of
 from agents.web.kit.slots import fill
-from agents.web.transcript import TURN, turn_at
+from agents.web.transcript import TURN
 
 fill("compact", "review/preview.html", order=10)
 fill("record-actions", "review/actions.html", order=10)
@@ -33,7 +34,9 @@ async def loss(
 @route(TURN + "review/")
 async def past(request: HttpRequest, agent: Agent, session: Session, index: int) -> HttpResponse:
     context = await _review(request, agent, session, {"index": index})
-    return show(request, "review/dialog.html", context | {"record": await db(turn_at, session, index)})
+    return show(
+        request, "review/dialog.html", context | {"record": await db(history_of(session).entry, index)}
+    )
 
 
 @route(SESSION + "uncompact/", "POST")
@@ -45,7 +48,7 @@ async def uncompact(request: HttpRequest, agent: Agent, session: Session) -> Htt
 @route(SESSION + "handoff/")
 @route(SESSION + "handoff/form/", "POST")
 def handoff_form(request: HttpRequest, session: Session) -> HttpResponse:
-    summary = turn_at(session, session.records[-1])["summary"] if session.records else ""
+    summary = history_of(session).entry(session.records[-1])["summary"] if session.records else ""
     context = {
         "base": url_of(session),
         "summary": request.POST.get("summary") or summary,

@@ -18,7 +18,6 @@ from agents.runtime.stage import set_stage
 from agents.store.entries import signature
 from agents.store.history import history_of
 from agents.store.threads import db
-from agents.web import transcript
 from agents.web.kit import fields, steps
 from agents.web.kit.composer import composer, draft_of
 from agents.web.kit.markup import ROOM
@@ -113,7 +112,7 @@ def _start(place: Place) -> dict[str, Any]:
         return {"given": {}, "reply": None}
     given = {"at": at}
     if typed is not None:
-        result = transcript.turn_at(session, typed)
+        result = history_of(session).entry(typed)
         given["results"] = {result.get("id"): result_of(result)}
     return {"given": given, **_recorded_next(session, given)}
 

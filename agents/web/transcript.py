@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from agents import jsontext
 from agents.api.http import json_response
 from agents.errors import NotFound
-from agents.harness.turns import Turn, is_record
+from agents.harness.turns import is_record
 from agents.models import Session
 from agents.store import batches, entries
 from agents.store.history import history_of
@@ -60,7 +60,7 @@ def window(request: HttpRequest, session: Session) -> HttpResponse:
 @route(TURN)
 def whole_row(request: HttpRequest, session: Session, index: int) -> HttpResponse:
     """A row with its long values, which a window cuts short."""
-    count = len(turn_at(session, index).get("toolCalls", ())) + 1
+    count = len(history_of(session).entry(index).get("toolCalls", ())) + 1
     turns = enumerate(history_of(session)[index : index + count].entries(), index)
     rows = group(Shown(turn, position, room=max(WHOLE // count, BRIEF)) for position, turn in turns)
     return show(request, "turns/rows.html", _context(session, rows[:1]) | {"whole": True})
@@ -69,8 +69,8 @@ def whole_row(request: HttpRequest, session: Session, index: int) -> HttpRespons
 @route(TURN + "actions/")
 def actions(request: HttpRequest, session: Session, index: int) -> HttpResponse:
     history = history_of(session)
-    if not (preview := next(entries.previews(history, index, index + 1), None)):
-        raise _no_turn(index)
+    if not (preview := next(entries.previews(history, [index]), None)):
+        raise NotFound(f"This session has no turn {index}")
     batch = batches.around(history, index) if preview.turn.get("role") == "tool" else None
     steps = {"asked": batch.start, "following": batch.stop} if batch else {"following": index + 1}
     context = _context(session, []) | {"index": index, "turn": preview.turn} | steps
@@ -79,7 +79,7 @@ def actions(request: HttpRequest, session: Session, index: int) -> HttpResponse:
 
 @route(TURN + "raw/")
 def raw(request: HttpRequest, session: Session, index: int) -> HttpResponse:
-    turn = turn_at(session, index)
+    turn = history_of(session).entry(index)
     if "download" in request.GET:
         return json_response(turn)
     text = jsontext.pretty(turn)
@@ -92,12 +92,12 @@ def raw(request: HttpRequest, session: Session, index: int) -> HttpResponse:
 
 @route(TURN + "reply/")
 def reply(request: HttpRequest, session: Session, index: int) -> HttpResponse:
-    return show(request, "composer/load.html", {"draft": draft_of(turn_at(session, index))})
+    return show(request, "composer/load.html", {"draft": draft_of(history_of(session).entry(index))})
 
 
 @route(TURN + "images/<int:number>/")
 def image(request: HttpRequest, session: Session, index: int, number: int) -> HttpResponse:
-    parts = turn_at(session, index).get("parts", [])[number : number + 1]
+    parts = history_of(session).entry(index).get("parts", [])[number : number + 1]
     if not (parts and is_image(parts[0])):
         raise NotFound(f"Turn {index} has no such image")
     try:
@@ -119,22 +119,12 @@ def failure(request: HttpRequest, session: Session) -> HttpResponse:
     return json_response(None)
 
 
-def turn_at(session: Session, index: int) -> Turn:
-    for turn in history_of(session)[index : index + 1].entries():
-        return turn
-    raise _no_turn(index)
-
-
-def _no_turn(index: int) -> NotFound:
-    return NotFound(f"This session has no turn {index}")
-
-
 def _context(session: Session, rows: list[Row]) -> dict[str, Any]:
     for row in rows:
         row.archived = (row.index or 0) < session.context_start
         if kept := row.turn.get("kept", [])[:_KEPT] if row.role == "record" else []:
-            previews = entries.previews(history_of(session).pick(kept), 0, len(kept))
-            row.kept = group(Shown(each.turn, index) for index, each in zip(kept, previews, strict=False))
+            previews = entries.previews(history_of(session), kept)
+            row.kept = group(Shown(each.turn, each.index) for each in previews)
     return {"agent": session.agent, "session": session, "base": url_of(session), "rows": rows}
 
 
@@ -158,5 +148,5 @@ def _around(session: Session, start: int, end: int, floor: int, later: bool = Fa
     if later and (batch := batches.around(history, end)):
         end = batch.stop
     start = max(start, floor)
-    previews = entries.previews(history, start, end)
+    previews = entries.previews(history, range(start, end))
     return group(Shown(preview.turn, preview.index, preview.clipped, BRIEF) for preview in previews)

@@ -20,7 +20,13 @@ def test_one_record_holds_the_turns_and_only_the_summary_is_sent(venue):
     assert counts(job["output"]) == (True, 4, 4)
     (record,) = venue.export(ref)["session"]["conversation"]
     assert record.pop("created") > 0
-    assert record == dict(summary="Two chats.", turns=4, items=before, caller=OWNER, jobId=job["id"])
+    assert record == {
+        "summary": "Two chats.",
+        "turns": 4,
+        "items": before,
+        "caller": OWNER,
+        "jobId": job["id"],
+    }
     summary = {"role": "assistant", "content": "[Compacted: 4 turns] Two chats."}
     assert venue.run("agent/context", **ref)["messages"] == [summary]
 

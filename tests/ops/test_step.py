@@ -26,7 +26,13 @@ def test_a_call_runs_and_its_result_joins_the_next_prompt(step, operation):
     out = step(calls(("test_echo", {"x": 1})), {"operation": operation}, message="hi")
     (call,) = out["calls"]
     assert call.pop("ms") >= 0
-    assert call == dict(id="step-0", name="test_echo", arguments={"x": 1}, result={"x": 1}, source="live")
+    assert call == {
+        "id": "step-0",
+        "name": "test_echo",
+        "arguments": {"x": 1},
+        "result": {"x": 1},
+        "source": "live",
+    }
     assert (out["done"], [turn["role"] for turn in out["turns"]]) == (False, ["assistant", "tool"])
     messages, marks = out["next"]["messages"], out["next"]["marks"]
     at = marks["conversation"]

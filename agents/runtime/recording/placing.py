@@ -129,9 +129,9 @@ def _branch(parent: Track, shared: int) -> Track:
 
 def _rewritten(track: Track, rewrite: rewrites.Rewrite, reading: Reading) -> History:
     """Note what the program did to its history. Returns the entries of the turns that it now starts with."""
-    session, known = track.session, [i for span in track.spans for i in range(*span)]
+    session, known = track.session, list(tracks.view_of(track).ids())
     unknown = [reading.turns[at] for at, found in enumerate(rewrite.found) if found is None]
-    fresh = (entry_id for span in _append(session, unknown).spans for entry_id in range(*span))
+    fresh = _append(session, unknown).ids()
     ids = [next(fresh) if found is None else known[found] for found in rewrite.found]
     if rewrite.folded:
         history = history_of(session)

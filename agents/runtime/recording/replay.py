@@ -143,7 +143,7 @@ def _next_reply(replay: Replay, session: Session, call: ModelCall) -> int | None
 
 def _reply(session: Session, index: int) -> tuple[Turn, int]:
     """The reply as one turn, and the index after it."""
-    (turn,) = history_of(session)[index : index + 1].entries()
+    turn = history_of(session).entry(index)
     whole = kept(turn, "whole")
     reply = {key: value for key, value in whole.get("reply", turn).items() if key not in ("source", "ms")}
     return cast(Turn, reply), index + whole.get("turns", 1)
@@ -173,7 +173,7 @@ def _differences(
     request = sent.request_at(session, index)
     if request and request.body == call.body and not call.reading.follows:
         return iter(())
-    (reply,) = history_of(session)[index : index + 1].entries()
+    reply = history_of(session).entry(index)
     turns = None
     if request and not reply.get("raw", {}).get("editedRequest"):
         body = jsontext.loads(request.body)

@@ -72,7 +72,7 @@ def grow(claim: Claim, spool: Spool, origin: Origin, revises: bool) -> Iterator[
 def place(origin: Origin, index: int) -> int:
     """The session's index for the source's. Entries not yet stored will follow its last."""
     history, taken = history_of(origin.session), History.of(origin.spans)
-    for entry_id in _ids(taken[index:]):  # Undoing a compaction removes its record, so look further.
+    for entry_id in taken[index:].ids():  # Undoing a compaction removes its record, so look further.
         if (found := history.index_of(entry_id)) is not None:
             return found
     return len(history) + max(0, index - len(taken))
@@ -86,9 +86,9 @@ def opening_of(origin: Origin, size: int) -> list[History | list[Turn]]:
     pieces: list[History | list[Turn]] = []
     start = 0
     for index in taken.where(kind="record"):
-        (record,) = taken[index : index + 1].entries()
+        record = taken.entry(index)
         if "kept" in record:
-            places = map(taken.index_of, _ids(history.pick(record["kept"])))
+            places = map(taken.index_of, history.pick(record["kept"]).ids())
             record["kept"] = [found for found in places if found is not None]
         pieces += [taken[start:index], [record]]
         start = index + 1
@@ -126,9 +126,9 @@ def _replace(claim: Claim, spool: Spool, origin: Origin, kept: int) -> int:
     history, cut = history_of(session), place(origin, kept)
     added: list[tuple[int, Turn]] = []
     distance = 0
-    for index, entry_id in enumerate(_ids(history[cut:]), cut):
+    for index, entry_id in enumerate(history[cut:].ids(), cut):
         if taken.index_of(entry_id) is None:
-            added += [(distance, entry) for entry in history[index : index + 1].entries()]
+            added.append((distance, history.entry(index)))
             distance = 0
         else:
             distance += 1
@@ -147,7 +147,3 @@ def is_as_imported(session: Session, origin: Origin) -> bool:
     """No one has compacted, renamed, forked or stepped it."""
     used = session.children.filter(relation="fork").exists() or session.jobs.exists()
     return not used and session.title == origin.title and history_of(session) == History.of(origin.spans)
-
-
-def _ids(history: History) -> Iterator[int]:
-    return (entry_id for span in history.spans for entry_id in range(*span))

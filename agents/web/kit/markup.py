@@ -2,8 +2,6 @@
 
 import hashlib
 import re
-import threading
-from collections import OrderedDict
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +10,7 @@ from django.utils.html import escape
 from django.utils.safestring import SafeString
 
 from agents import jsontext
+from agents.cache import Cache
 from agents.store.erasure import erasing
 
 if TYPE_CHECKING:
@@ -20,12 +19,10 @@ if TYPE_CHECKING:
 ROOM = 20_000  # Characters of one value, where the caller names no other limit.
 _LONGEST_MARKDOWN = 40_000  # Longer text is shown plain, which is far quicker.
 _LONGEST_COLOURED = 8_000
-_CACHED = 2000
 _NODE = 30  # What one member of a tree takes from the room, besides its text.
 _PROSE = re.compile(r"[^\W\d_][\w ,.;:?!'\"()/%$@=+-]*")  # One line that Markdown would leave as it is.
 
-_cache: OrderedDict[bytes, SafeString] = OrderedDict()
-_lock = threading.Lock()
+_cache = Cache[SafeString](2000)
 
 
 def markdown(text: str) -> SafeString:
@@ -33,19 +30,12 @@ def markdown(text: str) -> SafeString:
     if len(text) > _LONGEST_MARKDOWN or ("_" not in text and _PROSE.fullmatch(text)):
         return SafeString(f'<p class="plain">{escape(text)}</p>')
     key = hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=16).digest()
-    html = _cache.get(key) or SafeString(_parser().render(jsontext.printable(text)))
-    with _lock:
-        _cache[key] = html
-        _cache.move_to_end(key)
-        if len(_cache) > _CACHED:
-            _cache.popitem(last=False)
-    return html
+    return _cache.get(key) or _cache.put(key, SafeString(_parser().render(jsontext.printable(text))))
 
 
 @receiver(erasing)
 def _forget(**_: Any) -> None:
-    with _lock:
-        _cache.clear()
+    _cache.clear()
 
 
 def coloured(code: str, language: str) -> SafeString:

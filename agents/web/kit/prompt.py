@@ -99,7 +99,7 @@ def _window(folded: dict[str, Any], end: int, entry: int) -> tuple[list[Turn], i
 def _stored(history: dict[str, Any], end: int) -> tuple[list[Turn], int]:
     """A reply closes whatever was open before it, so a window that starts at one reads as in the whole."""
     whole, start = History.of(history["spans"]), max(end - 2 * _WINDOW, 0)
-    previews = entries.previews(whole, start, end)
+    previews = entries.previews(whole, range(start, end))
     turns = [cast(Turn, {**each.turn, _CLIPPED: True}) if each.clipped else each.turn for each in previews]
     replies = [position for position, turn in enumerate(turns) if turn.get("role") == "assistant"]
     if start and replies:

@@ -8,7 +8,7 @@ from django.http import HttpRequest
 from agents.api.http import caller_of
 from agents.errors import NotFound, Refused
 from agents.harness.config import merge
-from agents.harness.turns import ToolCall, Turn, read_arguments, result_of
+from agents.harness.turns import ToolCall, read_arguments, result_of
 from agents.models import Agent, Job, Session
 from agents.ops.keep import chain_of
 from agents.ops.shapes import present
@@ -54,7 +54,7 @@ def step_input(request: HttpRequest, agent: Agent, session: Session | None) -> d
     if session and "at" in given:
         # A provider wants a reply's thinking back with its calls' results.
         index = given["at"] + len(given.get("prior", ()))
-        replaced = next(history_of(session)[index : index + 1].entries(), Turn())
+        replaced = history_of(session).get(index)
         if replaced.get("role") == "assistant" and "parts" in replaced and request.POST.get("thinking"):
             reply["parts"] = replaced["parts"]
     results = read_results(request.POST) | _recorded(request, session, given.get("at"))
