@@ -3,11 +3,13 @@ BIN := .venv/bin
 # uv installs in seconds; pip does the same job where uv is absent.
 INSTALL := $(if $(shell command -v uv),uv pip install --quiet --python $(BIN)/python,$(BIN)/python -m pip install --quiet)
 
-.PHONY: soak test-examples test-model test-postgres test-install setup demo test test-mcp lint bench bench-peers browser
+.PHONY: screenshot soak test-examples test-model test-postgres test-install setup demo test test-mcp lint bench bench-peers browser
 
 setup: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt
+	@test -x $(BIN)/python || $(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' \
+		|| { echo "Venue needs Python 3.11 or later. Name one: make demo PYTHON=python3.13"; exit 1; }
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(INSTALL) --constraint constraints.txt --editable '.[dev]'
 	touch $@
@@ -36,6 +38,9 @@ test-examples: setup
 
 test-install: setup
 	$(BIN)/python -m tests.install
+
+screenshot: browser
+	$(BIN)/python -m tests.screenshot
 
 lint: setup
 	$(BIN)/ruff check .

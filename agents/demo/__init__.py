@@ -10,7 +10,7 @@ from agents.runtime import lifecycle
 from agents.store import agents
 from agents.store.threads import db
 
-_DEMOS = {"coder": coder.add, "planner": planner.add, "support": support.add}
+_DEMOS = {"planner": planner.add, "coder": coder.add, "support": support.add}
 
 
 @dataclass(frozen=True)

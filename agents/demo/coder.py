@@ -56,9 +56,9 @@ async def add(name: str) -> dict[str, Any]:
     return {
         "sessionId": await db(_store, name, entries),
         "at": next(index for index, entry in enumerate(entries) if is_record(entry)),
-        "title": "See what a compaction lost",
-        "text": f"After this summary the agent edits {_FROZEN}, which it was told to leave alone."
-        " Open the compaction to see what the summary dropped.",
+        "title": "What did this summary lose?",
+        "text": "After it, the agent edits a file that it was told to leave alone. Choose “What it dropped”"
+        " to see why, and “Context” to see what fills the prompt.",
     }
 
 

@@ -52,9 +52,9 @@ async def add(name: str) -> dict[str, Any]:
     return {
         "sessionId": await converse(name, "Can release 2.4 ship?", "Can release 2.4 ship today?"),
         "at": 3,
-        "title": "Break a typed output",
-        "text": 'Step at turn 3 with the reply complete {"ship": "maybe"} to see it rejected. Then ask'
-        " about release 2.3 and watch the subgoal run.",
+        "title": "What if the output is malformed?",
+        "text": "Set blockers to none and choose “Step” to see the harness reject it. Then “Ask” whether"
+        " release 2.3 can ship, and watch a subgoal run.",
     }
 
 

@@ -82,8 +82,8 @@ async def add(name: str) -> dict[str, Any]:
         "sessionId": session_id,
         "at": 9,
         "title": "Why was order 4417 refunded?",
-        "text": f"Policy says to replace it. Step at turn 9 with a reply that reads {_POLICY} instead,"
-        " and see what the model would have been told.",
+        "text": "Policy says to replace it. Choose “Why?” on turn 9 to find the sentence that misled the"
+        f" model. Or step a better reply, which calls covia_read on {_POLICY}.",
     }
 
 
