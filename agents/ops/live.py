@@ -5,7 +5,7 @@ from typing import Any, NotRequired, cast
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from agents.errors import Refused
+from agents.errors import NotFound, Refused
 from agents.harness.config import Schema
 from agents.models import Session
 from agents.models.cycles import Work
@@ -15,7 +15,7 @@ from agents.runtime.admission import require_state
 from agents.runtime.authority import MESSAGE, REQUEST
 from agents.runtime.call import Call
 from agents.runtime.registry import State, operation
-from agents.store import agents, inbox, sessions
+from agents.store import agents, bulk, erasure, inbox, sessions
 
 
 class MessageInput(AgentInput):
@@ -119,6 +119,8 @@ def _queue(call: Call, session_id: str | None, state: State, kind: str, **fields
     with agents.locked(agent):
         require_state(agent, state)
         session = call.named_session = call.named_session or _new_session(call, session_id)
+        if not bulk.lock(session):
+            raise NotFound(erasure.SESSION_DELETED, field="sessionId")
         waiter = None if kind == Work.Kind.MESSAGE else call.job_id
         inbox.add(session, kind, jid=waiter, caller=call.caller.did, depth=call.caller.depth, **fields)
         if call.job:

@@ -34,6 +34,11 @@ class Call:
     def job_id(self) -> str | None:
         return self.job.jid if self.job else None
 
+    def require_present(self) -> None:
+        for kind, row in (("Session", self.named_session), ("Agent", self.target)):
+            if row and not type(row).objects.filter(pk=row.pk).exists():
+                raise NotFound(f"{kind} deleted")
+
     def optional_session(self, session_id: str | None) -> Session | None:
         if session_id is not None and self.named_session is None:
             message = f"Unknown session {session_id[:66]} for agent {self.agent.name}"

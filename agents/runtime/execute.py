@@ -146,9 +146,15 @@ async def _repeat(caller: Caller, op: Operation, args: Input, first: Job) -> Any
 
 
 async def _call(op: Operation, call: Call, args: Input) -> Any:
-    if inspect.iscoroutinefunction(op.function):
-        return await op.function(call, args)
-    return await db(op.function, call, args)
+    try:
+        if inspect.iscoroutinefunction(op.function):
+            return await op.function(call, args)
+        return await db(op.function, call, args)
+    except Refused:
+        raise
+    except Exception:
+        await db(call.require_present)  # Readers take no lock, so a deletion can pull turns from under them.
+        raise
 
 
 async def _run_job(op: Operation, call: Call, args: Input, job: Job) -> Any:

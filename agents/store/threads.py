@@ -22,6 +22,8 @@ async def db(function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> 
         try:
             with faults.explained():
                 return function(*args, **kwargs)
+        except StopIteration as error:  # No future can carry it, so the caller would wait for ever.
+            raise RuntimeError("The store ran out of rows") from error
         finally:
             if connection.vendor != "sqlite":
                 connection.close()  # Back to psycopg's pool.
