@@ -16,7 +16,7 @@ from django.db.models import Q
 from django.dispatch import receiver
 
 from agents.cache import Cache
-from agents.models import Entry, Session
+from agents.models import Entry, Loan, Session
 from agents.models.sent import Sent
 from agents.store import deltas, erasure
 from agents.store.history import LOG_SIZE, History, history_of
@@ -128,7 +128,10 @@ def _compress(added: bytes, turns: bytes) -> bytes:
 @receiver(erasure.erasing)
 def _erase(sender: Session, entries: History, **_: Any) -> None:
     """A request stays only while a fork has its reply and every turn that it held."""
-    for log in {sender.pk, *(first // LOG_SIZE for first, _ in entries.spans)}:
+    # The requests of a fork that was deleted earlier may have held these turns too.
+    lent = Loan.objects.filter(session__agent=sender.agent_id).values_list("log", flat=True)
+    orphans = lent.exclude(log__in=Session.objects.values("pk")).distinct()
+    for log in {sender.pk, *(first // LOG_SIZE for first, _ in entries.spans), *orphans}:
         _newest.forget(log)
         last_kept = max(_still_whole(log, entries), default=0)
         Sent.objects.filter(Q(id__gt=last_kept) | Q(reply=None), log=log).delete()

@@ -102,3 +102,15 @@ def test_an_unrelated_request_between_two_replies_does_not_make_the_second_costl
     bodies = converse(session, 1, CLIENTS["appends"])
     assert sent.request_at(session, 3).body == bodies[3]
     assert len(Sent.objects.last().added) < 200
+
+
+def test_a_request_goes_with_an_erased_turn_also_when_its_own_session_went_first(agent):
+    root = sessions.create(agent)
+    converse(root, 1)
+    middle = fork(root, slice(0, 2))
+    converse(middle, 1)
+    leaf = fork(middle, slice(1, 4))
+    erasure.delete_session(middle)
+    assert sent.indexes(leaf) == [0, 2]
+    erasure.delete_session(root)
+    assert sent.indexes(leaf) == []
