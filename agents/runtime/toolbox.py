@@ -13,6 +13,7 @@ from agents.harness.world import Answer
 from agents.runtime import execute, served
 from agents.runtime.authority import Caller
 from agents.runtime.catalog import AGENT_PREFIX
+from agents.runtime.registry import lookup
 from agents.runtime.stage import Stage
 from agents.store import recorded, workspace
 from agents.store.entries import signature
@@ -73,16 +74,17 @@ async def run_as(caller: Caller, operation: str, arguments: dict[str, Any]) -> A
         return await served.call_tool(caller, operation, arguments)
     if operation.startswith(AGENT_PREFIX):
         operation, arguments = QUERY, {"agentId": operation, "message": arguments.get("message")}
-    if operation == QUERY:
-        return Answer(await _ask(caller, arguments))
-    return Answer(await execute.run(caller, operation, arguments))
+    op = lookup(operation)
+    run = _run_for_this_call if op.job and not op.accept else execute.run
+    return Answer(await run(caller, operation, arguments))
 
 
-async def _ask(caller: Caller, question: dict[str, Any]) -> Any:
-    started = await execute.start(caller, QUERY, question)
+async def _run_for_this_call(caller: Caller, operation: str, arguments: dict[str, Any]) -> Any:
+    starting = asyncio.create_task(execute.start(caller, operation, arguments))
     try:
-        return await started.result()
+        return await (await asyncio.shield(starting)).result()
     except asyncio.CancelledError:
-        # No one is left to read the answer, so the other agent must stop calling its model.
-        await execute.cancel(caller, started.job.jid)
+        # No one is left to read the result, so the job must stop calling models and tools.
+        with suppress(Refused):
+            await execute.cancel(caller, (await starting).job.jid)
         raise
