@@ -20,7 +20,7 @@ from agents.harness.reply import read_reply, with_spelled_call
 from agents.harness.request import ModelRequest
 from agents.runtime.recording import recorder, replies
 from agents.store import agents, deltas, jobs, proxy_keys, sent, sessions
-from agents.store.history import history_of
+from agents.store.history import visible
 from tests.formats.wire.recorded import REQUESTS
 from tests.support.histories import mutated
 
@@ -137,7 +137,7 @@ def test_a_call_through_the_proxy_is_recorded_with_its_request_whatever_the_answ
         call = recorder.ModelCall(proxy_keys.create(agent)[1], codec, lambda: body, len(body), "run")
         recorder.record(call, answer, call.started, None, None)
         session = agent.sessions.latest("updated", "pk")
-        assert Conversation().add(history_of(session).entries()).turns == session.turns
+        assert Conversation().add(visible(session).entries()).turns == session.turns
         assert sent.request_at(session, sent.indexes(session)[-1]).body == body
 
     fuzz(15, make, use)

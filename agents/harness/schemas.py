@@ -16,6 +16,8 @@ def check_schema(schema: dict[str, Any]) -> dict[str, Any]:
         raise ValueError(f"is not a valid JSON Schema: {error.message}") from None
     except RecursionError:
         raise ValueError("is nested too deeply") from None
+    except OverflowError as error:
+        raise ValueError(f"has a pattern that is no regular expression: {error}") from None
     return schema
 
 
@@ -23,13 +25,12 @@ def mismatch(value: Any, schema: dict[str, Any]) -> str | None:
     """Why the value breaks the schema, or None if it conforms."""
     import jsonschema
     from referencing import Registry
-    from referencing.exceptions import Unresolvable
 
     # An empty registry, because the default one fetches any URL that a `$ref` names.
     validator = _dialect(schema)(schema, registry=Registry())
     try:
         error = jsonschema.exceptions.best_match(validator.iter_errors(value))
-    except (Unresolvable, RecursionError) as fault:
+    except Exception as fault:  # Checking a schema does not look at what its `$ref`s lead to.
         return f"the schema cannot be applied: {fault}"
     return f"at {error.json_path}: {error.message}" if error else None
 

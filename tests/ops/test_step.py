@@ -228,3 +228,14 @@ def test_a_recorded_session_answers_calls_with_its_own_results_in_turn(venue):
         ("typed", None),
     ]
     assert poll({"other": 1})["calls"][0]["source"] == "none"
+
+
+@pytest.mark.parametrize("target", [3, {"type": "nope"}, {"pattern": "("}])
+def test_a_schema_that_cannot_be_applied_rejects_the_result(step, target):
+    config = {"operation": GOALTREE, "outputs": {"complete": {"schema": {"$ref": "#/x", "x": target}}}}
+    assert "cannot be applied" in step("text", config)["turns"][-1]["content"]
+
+
+def test_a_pattern_too_large_to_compile_is_refused_by_name(venue):
+    with pytest.raises(Refusal, match=r"config\.outputs.*no regular expression"):
+        venue.agent(outputs={"complete": {"schema": {"pattern": "a{99999999999}"}}})

@@ -21,7 +21,7 @@ Outcome = Literal["continues", "ends", "completes", "fails"]
 def _pattern(text: str) -> str:
     try:
         re.compile(text)
-    except re.error as error:
+    except (re.error, OverflowError, RecursionError) as error:
         raise ValueError(f"is no regular expression: {error}") from None
     return text
 

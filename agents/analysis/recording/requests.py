@@ -81,6 +81,8 @@ def read(codec: Codec, body: bytes) -> Reading:
     parsed = jsontext.parse(short)
     setup, turns = codec.read_request(parsed)
     newest = turns[lead:]
+    if seen and any(turn["role"] == "tool" and not turn.get("name") for turn in newest):
+        return read(codec, body)  # A late result, whose call may be in the stretch that was cut out.
     marks = (seen.marks[:known] if seen else Marks()) + Marks.of(newest)
     items = as_list(parsed.pop(messages_key(codec), None))
 
