@@ -53,6 +53,7 @@ Argument = Annotated[str, _shaped(r"(?s)(?!(?:[A-Za-z]:|\.\.?)[\x00-\x1f]).*", _
 Host = Annotated[str, _shaped(rf"\*|{_HOST}", "give a host name alone, with no scheme, port or path")]
 Origin = Annotated[str, _shaped(rf"https?://{_HOST}(?::[0-9]+)?/?", "give https://HOST, with no path")]
 Target = Annotated[str, AfterValidator(_target)]
+WireFormat = Literal["openai-chat", "openai-responses", "anthropic"]
 
 
 class _Section(BaseModel):
@@ -74,7 +75,7 @@ class Provider(_Section):
     """`[providers.NAME]`, which agents use as `v/ops/langchain/NAME`."""
 
     url: Url
-    format: Literal["openai-chat", "openai-responses", "anthropic"] = "openai-chat"
+    format: WireFormat = "openai-chat"
     key_env: Variable | None = None
     model: str | None = None
 

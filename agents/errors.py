@@ -1,5 +1,7 @@
 """Failures that the user caused or can mend. Every door shows their message as it is."""
 
+INTERNAL_ERROR = "An internal error; the server's log has it"  # All that is shown of any other failure.
+
 
 class Refused(Exception):
     """The request cannot be carried out. `field` names the input at fault, for forms."""

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable
 from typing import Any
 
 from django.core.asgi import get_asgi_application
@@ -21,7 +21,7 @@ from agents.api import monitoring  # noqa: E402
 from agents.api.http import error_response  # noqa: E402
 from agents.errors import Refused, TooLarge  # noqa: E402
 from agents.proxy import app as proxy  # noqa: E402
-from agents.proxy.client import Client  # noqa: E402
+from agents.proxy.client import Client, Receive, Send  # noqa: E402
 from agents.runtime import lifecycle  # noqa: E402
 from agents.runtime.recording import backlog  # noqa: E402
 from agents.store import faults  # noqa: E402
@@ -32,8 +32,6 @@ logging.getLogger("uvicorn.error").addFilter(
     lambda record: not str(record.msg).startswith(("Unsupported upgrade", "No supported WebSocket"))
 )
 
-Receive = Callable[[], Awaitable[Any]]
-Send = Callable[[Any], Awaitable[None]]
 
 _IMPORTS = ("/api/v1/import", "/import/")
 

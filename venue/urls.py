@@ -8,7 +8,7 @@ from django.urls import include, path
 from whitenoise.middleware import WhiteNoiseMiddleware
 
 from agents.api.http import error_response
-from agents.errors import Refused
+from agents.errors import INTERNAL_ERROR, Refused
 from agents.store import faults
 from agents.web.kit.routes import refusal
 
@@ -28,7 +28,7 @@ def unreadable(request: HttpRequest, exception: Exception) -> HttpResponse:
 def failed(request: HttpRequest) -> HttpResponse:
     if known := faults.explain(sys.exception()):
         return _shown(request, known, known.status)
-    return _shown(request, Refused("An internal error; the server's log has it"), 500)
+    return _shown(request, Refused(INTERNAL_ERROR), 500)
 
 
 def _shown(request: HttpRequest, error: Refused, status: int) -> HttpResponse:

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from agents import jsontext
-from agents.harness.turns import Tokens, Turn, is_record, text_of
+from agents.harness.turns import MEDIA, Tokens, Turn, is_record, text_of
 
 BYTES_PER_TOKEN = 4
 _MEDIA_TOKENS = 1000  # Providers charge for an image by its area, not by its bytes.
@@ -49,7 +49,7 @@ def tokens_of(turn: Turn) -> int:
     for call in turn.get("toolCalls", ()):
         total += estimate(call["name"]) + estimate(call["arguments"])
     for part in turn.get("parts", ()):
-        total += _MEDIA_TOKENS if part.get("type") in ("image", "file") else estimate(part.get("text", ""))
+        total += _MEDIA_TOKENS if part.get("type") in MEDIA else estimate(part.get("text", ""))
     return total
 
 

@@ -20,7 +20,7 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from agents import __version__, jsontext
 from agents.api.http import json_response
 from agents.api.mcp import Endpoint
-from agents.errors import Refused
+from agents.errors import INTERNAL_ERROR, Refused
 
 logger = logging.getLogger(__name__)
 
@@ -103,7 +103,7 @@ def _server(endpoint: Endpoint) -> Server[Any]:
             exchange.result = _result(str(refusal), failed=True)
         except Exception:
             logger.exception("%s failed", params.name)
-            exchange.result = _result("An internal error; the server's log has it", failed=True)
+            exchange.result = _result(INTERNAL_ERROR, failed=True)
         return types.CallToolResult(content=[])
 
     return Server(

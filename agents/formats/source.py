@@ -23,7 +23,7 @@ _NEXT_DOCUMENT = re.compile(r"(?<=\n[}\]])(?=\s*\n[{\[])")
 _Document = tuple[int, str, Any]  # Its first line, its text if others follow it, and its value.
 
 # NUL is legal nowhere in JSON, so undecodable bytes spoil their own line and no other.
-codecs.register_error("venue.nul", lambda error: ("\0", error.end))  # type: ignore[attr-defined]
+codecs.register_error("venue.nul", lambda error: ("\0", error.end))
 
 
 class Source:

@@ -14,6 +14,10 @@ class Setup:
     tools: list[ToolDefinition] | None = None
     settings: dict[str, Any] | None = None  # As in ModelRequest.
 
+    def before(self, turns: list[Turn]) -> list[Turn]:
+        """The turns, after any system prompt."""
+        return [{"role": "system", "content": self.system}, *turns] if self.system else turns
+
 
 @dataclass
 class Transcript:

@@ -8,7 +8,6 @@ from agents import jsontext
 from agents.harness import caps
 from agents.harness.config import Pinned
 from agents.harness.conversation import shown, size_of
-from agents.harness.flavours import RECORDED
 from agents.harness.frame import Frame, Task
 from agents.harness.palette import offered
 from agents.harness.profile import Profile, Tool
@@ -54,7 +53,7 @@ def _system(text: str) -> Turn:
 
 def _head(profile: Profile, frame: Frame, has_tools: bool) -> list[Turn]:
     config = profile.config
-    if config.flavour is RECORDED:
+    if config.is_recorded:
         system = profile.system if config.system_prompt is None else config.system_prompt
         return [{"role": "system", "content": system}] if system else []
     about = {"Venue": profile.venue, "Model": config.model, "Session": profile.session_id}
@@ -85,7 +84,7 @@ def _pinned(entry: Pinned, workspace: Mapping[str, Any]) -> str:
 
 
 def _tail(profile: Profile, frame: Frame, used: int, now: int) -> list[Turn]:
-    if profile.config.flavour is RECORDED:
+    if profile.config.is_recorded:
         return []
     notes = []
     percent = 100 * used // profile.config.model_profile.budget.bytes

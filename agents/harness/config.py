@@ -6,7 +6,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from pydantic.alias_generators import to_camel
 
 from agents.errors import Refused
-from agents.harness.flavours import FLAVOURS, GOALTREE, LLMAGENT, Flavour
+from agents.harness.flavours import FLAVOURS, GOALTREE, LLMAGENT, RECORDED, Flavour
 from agents.harness.schemas import check_schema
 from agents.harness.turns import ToolDefinition
 from agents.harness.validation import validated
@@ -145,6 +145,10 @@ class AgentConfig(_Shape):
     @property
     def flavour(self) -> Flavour:
         return FLAVOURS[self.operation]
+
+    @property
+    def is_recorded(self) -> bool:
+        return self.flavour is RECORDED
 
     @property
     def iterations(self) -> int:

@@ -7,6 +7,8 @@ from typing_extensions import TypedDict
 
 from agents import jsontext
 
+MEDIA = ("image", "file")  # The types of part that are attachments.
+
 
 class ToolCall(TypedDict):
     id: str
@@ -80,6 +82,10 @@ class ToolDefinition(TypedDict):
 
 def is_record(entry: Turn) -> bool:
     return "role" not in entry
+
+
+def media_of(turn: Turn) -> list[Part]:
+    return [part for part in turn.get("parts", ()) if part.get("type") in MEDIA]
 
 
 def text_of(turn: Turn) -> str:

@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
 from agents import jsontext
 from agents.runtime import address
@@ -64,9 +63,9 @@ class Summary:
             print(f"Imported {counted(self.files, 'file')}: {_amount(self.sessions)}.{refused}")
         agents = {session["agentId"] for session in self.sessions}
         if agents:
-            page = f"agents/{quote(agents.pop(), safe='')}/" if len(agents) == 1 else ""
-            page += f"sessions/{self.sessions[0]['sessionId']}/" if len(self.sessions) == 1 else ""
-            print(f"With `venue serve` running, open {address.url()}/{page}")
+            only = self.sessions[0]["sessionId"] if len(self.sessions) == 1 else None
+            page = address.url_for(agents.pop(), only) if len(agents) == 1 else "/"
+            print(f"With `venue serve` running, open {address.url()}{page}")
 
     def as_json(self) -> dict[str, Any]:
         """As the import route answers. Several files' results are merged, and their warnings name them."""

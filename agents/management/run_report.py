@@ -4,10 +4,10 @@ import sys
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from urllib.parse import quote
 
 from agents import jsontext
 from agents.models.proxy import Held, ProxyKey
+from agents.runtime.address import url_for
 from agents.runtime.recording import replay, wording
 from agents.store import faults, held
 
@@ -45,7 +45,7 @@ def list_calls_ahead(plan: replay.Replay) -> None:
 class RunReport:
     def __init__(self, key: ProxyKey, url: str) -> None:
         self.key, self.url = key, url
-        self.page = f"{url}/agents/{quote(key.agent.name, safe='')}/"
+        self.page = url + url_for(key.agent.name)
         self.sessions = 0
         self.told: set[str] = set()
         say(f"{'Replaying' if key.replay else 'Recording'} into {self.page}")

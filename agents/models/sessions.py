@@ -43,7 +43,8 @@ class Session(models.Model):
 
     @property
     def name(self) -> str | None:
-        return self.title or self.opening
+        name: str | None = self.title or self.opening
+        return name
 
     @property
     def turns(self) -> int:

@@ -15,9 +15,8 @@ from agents.analysis.checks import snapshot, yamltext
 from agents.analysis.checks.shape import SUFFIXES, Check, Command, RateWanted, read_check
 from agents.errors import Refused
 from agents.harness.config import merge, read_config
-from agents.harness.flavours import RECORDED
 from agents.harness.reply import read_reply
-from agents.harness.turns import Turn, is_record, result_of
+from agents.harness.turns import Turn, is_record, media_of, result_of
 from agents.harness.validation import validated
 from agents.models import Job
 from agents.ops.shapes import NotBlank, present
@@ -85,9 +84,9 @@ async def save_check(call: Call, args: SaveInput) -> Saved:
     if args.job_id is not None:
         args = await db(_from_job, call, args)
     stage, harness, _ = await prepare(call, args)
-    if args.command and (args.agent_file or stage.profile.config.flavour is not RECORDED):
+    if args.command and (args.agent_file or not stage.profile.config.is_recorded):
         raise Refused("command is for a recorded agent, in place of agentFile", field="command")
-    if stage.profile.config.flavour is RECORDED and not (args.command or args.agent_file):
+    if stage.profile.config.is_recorded and not (args.command or args.agent_file):
         raise Refused("command is required: a check of a recorded agent runs your program", field="command")
     if args.rate and args.assistant is not None:
         raise Refused("Give either rate or assistant", field="rate")
@@ -159,7 +158,7 @@ def _plain(entry: Turn) -> dict[str, Any]:
     plain = {key: value for key, value in cast(dict[str, Any], entry).items() if key in _KEPT}
     if calls := entry.get("toolCalls"):
         plain["toolCalls"] = [{"id": c["id"], "name": c["name"], "arguments": c["arguments"]} for c in calls]
-    if media := [part for part in entry.get("parts", ()) if part.get("type") in ("image", "file")]:
+    if media := media_of(entry):
         plain["parts"] = media
     return plain
 
@@ -185,7 +184,7 @@ def _results(stage: Stage, reply: Turn, given: dict[str, Any]) -> dict[str, Any]
 
 def _config(call: Call, args: SaveInput, stage: Stage) -> dict[str, Any]:
     config = merge(call.agent.config, args.config or {})
-    if stage.profile.config.flavour is RECORDED:
+    if stage.profile.config.is_recorded:
         tools = (tool.definition for tool in stage.profile.tools if tool.source == "recorded")
         defined = [{key: tool.get(key) for key in ("name", "description", "parameters")} for tool in tools]
         model = stage.profile.settings.get("model")

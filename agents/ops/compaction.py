@@ -11,8 +11,9 @@ from agents.analysis.identifiers import Mentions, identifiers
 from agents.analysis.lines import Line, clip, line, spelled_out
 from agents.errors import Refused
 from agents.formats.transcript import Setup
+from agents.formats.wire import repairs
+from agents.formats.wire.draft import Draft
 from agents.harness.conversation import Conversation
-from agents.harness.flavours import RECORDED
 from agents.harness.request import ModelRequest
 from agents.harness.turns import Turn, text_of
 from agents.models import Session
@@ -161,7 +162,7 @@ def _review(call: Call, args: ReviewInput, setup: Setup) -> Review:
         userMessageCount=len(asked),
         dropped=dropped[:_DROPPED],
         droppedCount=len(dropped),
-        note=UNAFFECTED if call.agent.settings.flavour is RECORDED else None,
+        note=UNAFFECTED if call.agent.settings.is_recorded else None,
     )
     return reviewed
 
@@ -173,9 +174,6 @@ def _earlier_summary(session: Session, first: list[int]) -> Line | None:
 
 
 def _prompt_after(session: Session, record: Turn, setup: Setup) -> list[Line]:
-    from agents.formats.wire import repairs
-    from agents.formats.wire.draft import Draft
-
     kept = history_of(session).pick(record.get("kept", []))
     conversation = (
         Conversation().add([record, *(each.turn for each in previews(kept, range(_MESSAGES)))]).closed()

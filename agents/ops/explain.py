@@ -13,6 +13,7 @@ from agents.analysis.experiments.causes import Cause, Place, causes, place
 from agents.analysis.experiments.parts import Material, Part
 from agents.analysis.experiments.rates import Rate, rate
 from agents.analysis.experiments.search import BASELINE, RARE, OutOfCalls, Search
+from agents.analysis.facts import BYTES_PER_TOKEN
 from agents.harness.conversation import Conversation
 from agents.harness.frame import Frame, open_frame
 from agents.harness.loop import next_prompt
@@ -25,7 +26,7 @@ from agents.outbound import prices
 from agents.runtime.authority import ADMINISTER
 from agents.runtime.call import Call
 from agents.runtime.registry import operation
-from agents.runtime.spending import BYTES_A_TOKEN, Spender, Spent, reporting
+from agents.runtime.spending import Spender, Spent, reporting
 from agents.store.history import history_of, visible_indexes
 from agents.store.threads import db
 
@@ -136,7 +137,7 @@ def _material(subject: Subject, spared: str | None) -> Material:
 def _room(subject: Subject) -> int:
     """The bytes that the prompt can grow by. Half the window is left for error, since tokens are guessed."""
     budget, window = subject.prompt.facts["budget"], prices.context_window(subject.model_name)
-    limit = window * BYTES_A_TOKEN // 2 if window else budget["bytes"]
+    limit = window * BYTES_PER_TOKEN // 2 if window else budget["bytes"]
     return max(limit - budget["used"], limit // 4)
 
 

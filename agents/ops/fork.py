@@ -8,7 +8,6 @@ from typing_extensions import TypedDict
 from agents import jsontext
 from agents.analysis.lint import SIGNATURE_WARNING, leave_out_thinking
 from agents.errors import Refused
-from agents.harness.flavours import RECORDED
 from agents.harness.turns import ToolDefinition, Turn
 from agents.harness.validation import checked_turn
 from agents.models import Session
@@ -54,7 +53,7 @@ def fork(call: Call, args: ForkInput) -> Forked:
     source = call.session
     added = [checked_turn(turn, f"append[{place}]") for place, turn in enumerate(args.append or ())]
     setup = {key: value for key in ("system", "tools") if (value := getattr(args, key)) is not None}
-    if setup and call.agent.settings.flavour is not RECORDED:
+    if setup and not call.agent.settings.is_recorded:
         message = "belongs to a recorded session. A live agent's is in its config: use agent/update."
         raise Refused(f"{next(iter(setup))} {message}", field=next(iter(setup)))
 

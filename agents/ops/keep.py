@@ -8,7 +8,6 @@ from pydantic import Field
 from agents import jsontext
 from agents.errors import Conflict, Refused
 from agents.harness.config import merge, read_config
-from agents.harness.flavours import RECORDED
 from agents.harness.turns import Turn
 from agents.models import Job, Session
 from agents.ops.fork import Forked
@@ -74,7 +73,7 @@ def _fork(job: Job, source: Session, turns: list[Turn], title: str | None) -> Se
 
 def _keep_config(made: Session, change: dict[str, Any], index: int) -> list[str]:
     """A recorded session has a system prompt, tools and settings of its own. Returns what is not kept."""
-    if not change or made.agent.settings.flavour is not RECORDED:
+    if not change or not made.agent.settings.is_recorded:
         return list(change)
     config = read_config(merge(made.agent.config, change))
     if "systemPrompt" in change and config.system_prompt is not None:

@@ -9,15 +9,15 @@ from agents import jsontext
 from agents.analysis import lint as rules
 from agents.analysis.arguments import misfits
 from agents.analysis.findings import CHECKS, Finding
+from agents.config import WireFormat
 from agents.errors import Refused
 from agents.formats.transcript import Setup
-from agents.harness.flavours import RECORDED
 from agents.harness.turns import Turn
 from agents.models import Session
 from agents.ops.compaction import dropped_by
 from agents.ops.fork import Forked
 from agents.ops.prompt import replies
-from agents.ops.shapes import Provider, SessionInput
+from agents.ops.shapes import SessionInput
 from agents.runtime.authority import READ, WRITE
 from agents.runtime.call import Call
 from agents.runtime.registry import operation
@@ -31,11 +31,11 @@ _OF_A_RULE = 5
 
 
 class LintInput(SessionInput):
-    provider: Provider
+    provider: WireFormat
 
 
 class FindingsInput(SessionInput):
-    provider: Provider | None = Field(None, description="Whose rules to apply. Default: the likeliest.")
+    provider: WireFormat | None = Field(None, description="Whose rules to apply. Default: the likeliest.")
     rule: str | None = Field(None, description="List only this rule's findings, up to 200 of them.")
 
 
@@ -118,7 +118,7 @@ def _bad_arguments(call: Call, setup: Setup) -> Iterator[Finding]:
     """Each reply is held to the tools that it was offered."""
     session = call.session
     offers = {0: setup.tools}
-    if call.agent.settings.flavour is RECORDED:
+    if call.agent.settings.is_recorded:
         offers = dict(session.notes.filter(key="tools").order_by("index").values_list("index", "value"))
     for (start, tools), end in zip(offers.items(), [*offers, session.size][1:], strict=True):
         if tools:

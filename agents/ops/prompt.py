@@ -14,6 +14,7 @@ from agents.analysis.facts import cache_shortfall, cached
 from agents.analysis.lines import Line, clip, line
 from agents.errors import Refused
 from agents.formats.transcript import Setup
+from agents.formats.wire import CODECS
 from agents.harness.loop import next_prompt
 from agents.harness.prompt import Prompt
 from agents.harness.turns import Tokens, Turn
@@ -159,10 +160,6 @@ async def rebuilt(call: Call, index: int) -> tuple[Stage, Prompt]:
     return stage, await next_prompt(harness, frame)
 
 
-def with_system(setup: Setup, messages: list[Turn]) -> list[Turn]:
-    return [{"role": "system", "content": setup.system}, *messages] if setup.system else messages
-
-
 def _chosen(session: Session, index: int | None, against: int | None) -> tuple[int, int | None]:
     """The reply, and the one to hold it against."""
     known = replies(session)
@@ -177,8 +174,6 @@ def _chosen(session: Session, index: int | None, against: int | None) -> tuple[i
 
 
 def as_sent(session: Session, index: int) -> tuple[str, Setup, list[Turn]] | None:
-    from agents.formats.wire import CODECS
-
     if request := sent.request_at(session, index):
         return request.format, *CODECS[request.format].read_request(jsontext.loads(request.body))
     return None
@@ -188,7 +183,7 @@ def _sent_window(session: Session, index: int, args: PromptInput) -> Shown | Non
     if not (request := as_sent(session, index)):
         return None
     format_, setup, messages = request
-    return {**_window(index, "sent", setup, with_system(setup, messages), args), "format": format_}
+    return {**_window(index, "sent", setup, setup.before(messages), args), "format": format_}
 
 
 def _window(index: int, source: Source, setup: Setup, messages: Sequence[Turn], args: PromptInput) -> Shown:

@@ -11,7 +11,6 @@ from typing_extensions import TypedDict
 from agents.analysis.experiments.groups import Group, grouped
 from agents.errors import Refused
 from agents.harness.config import merge
-from agents.harness.flavours import RECORDED
 from agents.harness.frame import Frame
 from agents.harness.loop import next_prompt
 from agents.harness.prompt import Prompt
@@ -112,7 +111,7 @@ class Subject:
 
 
 def _recorded_model(stage: Stage) -> str | None:
-    if stage.session is None or stage.profile.config.flavour is not RECORDED:
+    if stage.session is None or not stage.profile.config.is_recorded:
         return None
     turns = [*stage.conversation.messages, history_of(stage.session).get(stage.at)]
     replied = next((turn["model"] for turn in reversed(turns) if turn.get("model")), None)

@@ -5,7 +5,6 @@ from typing import Any, NotRequired
 from pydantic import Field
 
 from agents.errors import Refused
-from agents.harness.flavours import RECORDED
 from agents.ops.shapes import SessionInput, SessionRef, present, session_ref
 from agents.runtime.authority import ADMINISTER, agent_for
 from agents.runtime.call import Call
@@ -53,7 +52,7 @@ def describe(call: Call, args: SessionInput) -> Described:
     it, pass it to agent_update."""
     session = call.session
     setup = notes.setup_at(session, 0)
-    is_recorded = call.agent.settings.flavour is RECORDED
+    is_recorded = call.agent.settings.is_recorded
     described: Described = present(
         **session_ref(call.agent, session),
         **vars(setup),
@@ -73,7 +72,7 @@ def supply(call: Call, args: SupplyInput) -> Supplied:
     recorded: to try another system prompt, fork the session or pass `config` to a step."""
     from agents.formats.pasted import read_setup
 
-    if call.agent.settings.flavour is not RECORDED:
+    if not call.agent.settings.is_recorded:
         raise Refused("This agent's system prompt and tools are in its config", field="agentId")
     pasted = supplied.parts_of(read_setup(args.system, args.tools, args.settings))
     if not (pasted or args.source or args.clear):

@@ -1,6 +1,6 @@
 """Inputs and outputs that several families of operations share."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
 from pydantic_core import PydanticKnownError
@@ -27,7 +27,6 @@ AgentId = Annotated[NotBlank, Field(description="The agent: NAME, g/NAME, /g/NAM
 SessionId = Annotated[str, Field(description="The session's id in hex, with or without 0x.")]
 # Checked with the input, so that a provider's key is refused before any job has stored it.
 ConfigChange = Annotated[dict[str, Any], AfterValidator(refuse_unsupported)]
-Provider = Literal["openai-chat", "openai-responses", "anthropic"]
 
 
 class AgentInput(Input):

@@ -5,6 +5,7 @@ from typing import Any, NotRequired
 from pydantic import Field
 from typing_extensions import TypedDict
 
+from agents.config import WireFormat
 from agents.errors import Refused
 from agents.harness.apply import apply
 from agents.harness.batch import CallReport
@@ -16,7 +17,7 @@ from agents.harness.reply import read_reply
 from agents.harness.turns import Turn
 from agents.harness.validation import checked_turn
 from agents.harness.world import Harness
-from agents.ops.shapes import AgentInput, ConfigChange, NotNull, Provider, SessionId
+from agents.ops.shapes import AgentInput, ConfigChange, NotNull, SessionId
 from agents.runtime import prompts
 from agents.runtime.authority import ADMINISTER, READ
 from agents.runtime.call import Call
@@ -42,7 +43,7 @@ class ContextInput(AgentInput):
     config: ConfigChange | None = Field(
         None, description="Merged over the agent's config, for this call alone."
     )
-    provider: Provider | None = Field(
+    provider: WireFormat | None = Field(
         None, description="Also report the exact request body in this format, and the repairs that it took."
     )
 

@@ -43,8 +43,9 @@ async def play(check: Check, folder: Path) -> tuple[Seen, Profile]:
         )
 
     asked = played.requests[answered + continues]
-    system: list[Turn] = [{"role": "system", "content": asked.setup.system}] if asked.setup.system else []
-    request = ModelRequest([*system, *asked.turns], asked.setup.tools or [], asked.setup.settings or {})
+    request = ModelRequest(
+        asked.setup.before(asked.turns), asked.setup.tools or [], asked.setup.settings or {}
+    )
     made = [_answered(call, asked.turns if continues else []) for call in calls]
     seen = Seen(request, made, check.reply and ("continues" if continues else "ends"))
     config = read_config({"operation": RECORDED.path, "llmOperation": providers.VENDORS[asked.format]})

@@ -10,9 +10,9 @@ from typing import Any
 
 import zstandard
 
-from agents import jsontext
 from agents.errors import Refused
 from agents.formats.wire import CODECS, Codec
+from agents.runtime.recording import replies
 
 Receive = Callable[[], Awaitable[Any]]
 Send = Callable[[Any], Awaitable[None]]
@@ -84,8 +84,8 @@ class Client:
     async def refuse(self, status: int, message: str) -> None:
         """In the shape that the client's SDK shows as the error's message."""
         codec = CODECS["anthropic" if "anthropic-version" in self.headers else "openai-chat"]
-        headers = [("content-type", "application/json"), ("x-should-retry", "false")]
-        await self.respond(status, headers, jsontext.encode(codec.error_body(status, f"Venue: {message}")))
+        answer = replies.refusal(codec, status, message)
+        await self.respond(status, answer.headers, answer.body)
 
     async def cut(self) -> None:
         """Close the connection as the provider did."""

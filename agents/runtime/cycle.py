@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from agents.errors import ModelFailed, NotFound, Refused
+from agents.errors import INTERNAL_ERROR, ModelFailed, NotFound, Refused
 from agents.harness import loop
 from agents.harness.frame import Task, open_frame
 from agents.harness.loop import Inference
@@ -50,7 +50,7 @@ class LiveCycle:
             return refusal if isinstance(refusal, ModelFailed) else ModelFailed(str(refusal))
         except Exception:
             logger.exception("A cycle of %s failed", self.cycle.agent.name)
-            return ModelFailed("An internal error; the server's log has it")
+            return ModelFailed(INTERNAL_ERROR)
 
     async def _loop(self, recorder: Recorder) -> loop.Outcome:
         agent, work = self.cycle.agent, self.task

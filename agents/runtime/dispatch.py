@@ -15,8 +15,7 @@ from agents.runtime.cycle import LiveCycle
 from agents.runtime.settling import Ending
 from agents.store import agents, cycles
 from agents.store.events import PROCESS
-from agents.store.faults import Unavailable
-from agents.store.threads import db
+from agents.store.threads import db, db_when_back
 
 logger = logging.getLogger(__name__)
 
@@ -86,18 +85,11 @@ async def _drive(live: LiveCycle) -> None:
         pass
     except Exception:
         logger.exception("A cycle of %s could not be stored", live.cycle.agent.name)
-        await _give_up(live.cycle.pk)
+        # As if this process had died, or the agent would stay locked for as long as it lives.
+        await db_when_back(cycles.release, [PROCESS], crashed=True, pk=live.cycle.pk)
 
 
 def _end(live: LiveCycle, ending: Ending) -> None:
     with live.recorder.lock if live.recorder else nullcontext(), agents.locked(live.cycle.agent):
         live.end(ending)
         wake(live.cycle.agent)
-
-
-async def _give_up(cycle_id: int) -> None:
-    """As if this process had died, or the agent would stay locked for as long as it lives."""
-    while True:
-        await asyncio.sleep(1)
-        with suppress(Unavailable):
-            return await db(cycles.release, [PROCESS], crashed=True, pk=cycle_id)

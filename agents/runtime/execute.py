@@ -6,14 +6,13 @@ import inspect
 import logging
 import time
 from collections.abc import Coroutine
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from django.db import transaction
 
 from agents import config
-from agents.errors import Busy, Refused
+from agents.errors import INTERNAL_ERROR, Busy, Refused
 from agents.models import Job
 from agents.runtime import admission, prompts, waiting
 from agents.runtime.authority import Caller
@@ -21,7 +20,7 @@ from agents.runtime.call import Call
 from agents.runtime.registry import Input, Operation, lookup
 from agents.store import cycles, events, jobs, proxy_keys
 from agents.store.faults import Unavailable
-from agents.store.threads import db
+from agents.store.threads import db, db_when_back
 
 T = TypeVar("T")
 
@@ -165,7 +164,7 @@ async def _run_job(op: Operation, call: Call, args: Input, job: Job) -> Any:
         raise
     except Exception:
         logger.exception("%s failed", op.path)
-        await _finish(job, Job.Status.FAILED, error="An internal error; the server's log has it")
+        await _finish(job, Job.Status.FAILED, error=INTERNAL_ERROR)
         raise
     kept = prompts.without_prompt(output, call.prompt)
     if not op.job:  # Those that always leave a job keep to the session that their input names.
@@ -179,14 +178,5 @@ async def _finish(job: Job, status: str, **fields: Any) -> None:
     try:
         await db(jobs.finish, job, status, **fields)
     except Unavailable as fault:
-        _spawn(_finish_later(job, status, fields))
+        _spawn(db_when_back(jobs.finish, job, status, **fields))  # Or the job would never end.
         raise type(fault)(f"Job {job.jid} ran, tools included, but is not yet recorded. {fault}") from None
-
-
-async def _finish_later(job: Job, status: str, fields: dict[str, Any]) -> None:
-    """Once the disk has room or the database is back. Or the job would run for as long as this process."""
-    while True:
-        await asyncio.sleep(1)
-        with suppress(Unavailable):
-            await db(jobs.finish, job, status, **fields)
-            return

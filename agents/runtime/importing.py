@@ -3,7 +3,6 @@
 import asyncio
 import re
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import count
 from typing import BinaryIO
@@ -13,7 +12,6 @@ from typing_extensions import TypedDict
 from agents import jsontext
 from agents.errors import Forbidden, Refused
 from agents.formats.transcript import Transcript
-from agents.harness.flavours import RECORDED
 from agents.models import Agent
 from agents.runtime.authority import Caller
 from agents.store import agents, imports
@@ -105,25 +103,19 @@ def agent_named(owner: str, found: str) -> Agent:
     """The agent for a name that came from a file or a span. It is never one that could run anything."""
     base = _UNFIT.sub("-", jsontext.printable(found).strip()[:_NAME_LENGTH]) or "imported"
     suffixes = ("" if n == 0 else "-imported" if n == 1 else f"-imported-{n}" for n in count())
-    return next(filter(_is_inert, (_found_or_made(owner, base + suffix) for suffix in suffixes)))
+    return next(
+        filter(_is_inert, (agents.find_or_make_recorded(owner, base + suffix) for suffix in suffixes))
+    )
 
 
 def _is_inert(agent: Agent) -> bool:
     config = agent.settings
     is_private = config.accepts == "owner" and agent.status != Agent.Status.TERMINATED
-    return config.flavour is RECORDED and not config.tools and is_private
+    return config.is_recorded and not config.tools and is_private
 
 
 def _chosen_agent(owner: str, name: str) -> Agent:
-    agent = _found_or_made(owner, name)
+    agent = agents.find_or_make_recorded(owner, name)
     if agent.status == Agent.Status.TERMINATED:
         raise Refused(f"Agent {name} was deleted. Choose another name.", field="agent")
     return agent
-
-
-def _found_or_made(owner: str, name: str) -> Agent:
-    if agent := agents.find(owner, name):
-        return agent
-    with suppress(Refused):  # Another import made it first.
-        return agents.create(owner, name, {"operation": RECORDED.path})
-    return Agent.objects.get(owner=owner, name=name)

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from typing import Any
 
 from django.conf import settings
@@ -89,11 +89,7 @@ async def _keep_sweeping(sweep: Callable[[], Awaitable[None]]) -> None:
                 logger.warning("%s", fault)
             except Exception:
                 logger.exception("Could not take up the work that other processes left")
-            with suppress(TimeoutError):
-                async with asyncio.timeout(_SWEEP_S):
-                    await heard.get()
-            while not heard.empty():
-                heard.get_nowait()
+            await heard.within(_SWEEP_S)
 
 
 def _unheld() -> dict[int, int]:

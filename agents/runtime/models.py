@@ -9,7 +9,6 @@ from agents import config as operator
 from agents.errors import Forbidden, ModelFailed
 from agents.formats.wire.fields import as_string, kept
 from agents.harness.config import AgentConfig
-from agents.harness.flavours import RECORDED
 from agents.harness.profile import Profile
 from agents.harness.prompt import Prompt
 from agents.harness.request import ModelRequest
@@ -62,7 +61,7 @@ def model_path(config: AgentConfig) -> str | None:
 def with_model(profile: Profile, messages: Sequence[Turn]) -> Profile:
     """Settle which provider and model will be asked, so that a preview names the ones that a call would."""
     config, settings, endpoints = profile.config, profile.settings, providers.endpoints()
-    if config.flavour is RECORDED:
+    if config.is_recorded:
         reply = next((turn for turn in reversed(messages) if turn.get("model")), Turn())
         if recorded := settings.get("model") or reply.get("model"):
             settings = {**settings, "model": recorded}
@@ -82,7 +81,7 @@ def _recorded_format(model: str, reply: Turn, settings: dict[str, Any]) -> str:
     clues = [
         *(format_ for prefix, format_ in _ID_PREFIXES.items() if response_id.startswith(prefix)),
         *(["anthropic"] if model.startswith("claude") else []),
-        *(part.get("format") for part in reply.get("parts", ())),
+        *(part.get("format", "") for part in reply.get("parts", ())),
         *(settings.get("providerOptions", ()) if reply else ()),
     ]
     return next((clue for clue in clues if clue in _ID_PREFIXES.values()), "openai-chat")

@@ -3,6 +3,7 @@
 from dataclasses import astuple
 from typing import Any
 
+from agents.formats.wire import CODECS
 from agents.harness.conversation import Conversation, shown
 from agents.harness.identity import Identity
 from agents.harness.prompt import Prompt, Report
@@ -16,8 +17,6 @@ def report(prompt: Prompt, provider: str | None = None) -> Report:
     """With a provider, the report gains the exact request body and what was repaired to make it."""
     shown_prompt = prompt.report()
     if provider:
-        from agents.formats.wire import CODECS
-
         written = CODECS[provider].write_request(prompt.request)
         shown_prompt["request"], shown_prompt["repairs"] = written.body, list(written.repairs)
     return shown_prompt

@@ -1,6 +1,7 @@
 """What a prompt holds besides a session's turns, found without loading those turns."""
 
 from agents.formats.transcript import Setup
+from agents.formats.wire import CODECS
 from agents.harness.frame import Frame
 from agents.harness.loop import next_prompt
 from agents.harness.turns import text_of
@@ -20,11 +21,8 @@ async def setup_at(call: Call, at: int | None = None) -> Setup:
 def likely_provider(setup: Setup, model: str, program: str | None) -> str:
     """The format that a session would most probably be sent in."""
     settings = setup.settings or {}
-    if len(options := settings.get("providerOptions") or {}) == 1 and next(iter(options)) in _FORMATS:
+    if len(options := settings.get("providerOptions") or {}) == 1 and next(iter(options)) in CODECS:
         return str(next(iter(options)))
     if "claude" in f"{model} {settings.get('model')} {program}".lower():
         return "anthropic"
     return "openai-responses" if program == "codex" else "openai-chat"
-
-
-_FORMATS = ("openai-chat", "openai-responses", "anthropic")

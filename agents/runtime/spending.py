@@ -3,13 +3,14 @@
 import asyncio
 from collections import Counter
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from typing import Any, NotRequired
 
 from typing_extensions import TypedDict
 
 from agents import config as operator
+from agents.analysis.facts import BYTES_PER_TOKEN
 from agents.errors import ModelFailed
 from agents.harness import loop
 from agents.harness.prompt import Prompt
@@ -20,8 +21,6 @@ from agents.runtime.call import Call
 from agents.runtime.models import ProviderModel
 from agents.store import jobs
 from agents.store.threads import db
-
-BYTES_A_TOKEN = 4
 
 _REPLY_TOKENS = 300  # A guess, for estimates.
 _PROGRESS_S = 0.25
@@ -50,7 +49,7 @@ def model_name(model: Model, prompt: Prompt) -> str:
 
 
 def estimated_tokens(prompt: Prompt) -> int:
-    return prompt.facts["budget"]["used"] // BYTES_A_TOKEN
+    return prompt.facts["budget"]["used"] // BYTES_PER_TOKEN
 
 
 def estimated_cost(model: Model, prompt: Prompt) -> float | None:
@@ -146,9 +145,8 @@ async def reporting(call: Call, spender: Spender, so_far: Callable[[], Any]) -> 
         while not ended.is_set():
             if noted != (noted := (spender.calls, len(spender.usage), spender.errors.total())):
                 await note()
-            waiting = asyncio.ensure_future(ended.wait())
-            await asyncio.wait([waiting], timeout=_PROGRESS_S)
-            waiting.cancel()
+            with suppress(TimeoutError):
+                await asyncio.wait_for(ended.wait(), _PROGRESS_S)
 
     noting = asyncio.create_task(keep_noting())
     try:

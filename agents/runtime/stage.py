@@ -7,7 +7,6 @@ from agents import config as operator
 from agents.errors import Refused
 from agents.harness.config import merge, read_config
 from agents.harness.conversation import Conversation
-from agents.harness.flavours import RECORDED
 from agents.harness.profile import Profile, Tool
 from agents.harness.world import Harness, Tools
 from agents.models import Agent, Session
@@ -50,7 +49,7 @@ async def set_stage(
 
 
 def _load(agent: Agent, session: Session | None, at: int, profile: Profile, with_turns: bool) -> Stage:
-    identity = None if profile.config.flavour is RECORDED else agent.identity
+    identity = None if profile.config.is_recorded else agent.identity
     if identity is None:
         profile = _as_recorded(profile, session, at)
     if session is None or not with_turns:

@@ -7,7 +7,6 @@ from contextlib import suppress
 from typing import Any
 
 from agents.errors import Refused
-from agents.harness.flavours import RECORDED
 from agents.harness.turns import ToolCall, Turn, result_of
 from agents.harness.world import Answer
 from agents.runtime import execute, served
@@ -38,7 +37,7 @@ class Toolbox:
         answers = {
             call["id"]: Answer(self.given[call["id"]], "given") for call in calls if call["id"] in self.given
         }
-        if self.stage.profile.config.flavour is RECORDED:
+        if self.stage.profile.config.is_recorded:
             live = {tool.name for tool in self.stage.profile.tools if tool.operation}
             rest = [call for call in calls if call["id"] not in answers and call["name"] not in live]
             answers |= await db(lambda: {call["id"]: self._recall(call) for call in rest})

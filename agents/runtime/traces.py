@@ -87,10 +87,8 @@ async def attend() -> None:
 async def _lull(heard: events.Heard) -> None:
     while True:
         await asyncio.sleep(_LULL_S)
-        if heard.empty() and not _arriving:
+        if not (heard.so_far() or _arriving):
             return
-        while not heard.empty():
-            heard.get_nowait()
 
 
 def read_deliveries() -> bool:

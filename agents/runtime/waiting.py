@@ -1,9 +1,7 @@
 """Waiting for a job that something else will finish: a cycle, perhaps in another process."""
 
-import asyncio
 import math
 import time
-from contextlib import suppress
 from typing import Any
 
 from agents.errors import Refused
@@ -24,9 +22,7 @@ async def ended(job_id: str, seconds: float = math.inf) -> Job:
             left = deadline - time.monotonic()
             if job.status not in Job.OPEN or left <= 0:
                 return job
-            with suppress(TimeoutError):
-                async with asyncio.timeout(min(left, _RECHECK_S)):
-                    await heard.get()
+            await heard.within(min(left, _RECHECK_S))
 
 
 def output_of(job: Job) -> Any:

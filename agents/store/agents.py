@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from django.db import IntegrityError, transaction
 
 from agents.errors import NotFound, Refused
 from agents.harness.config import merge, read_config
+from agents.harness.flavours import RECORDED
 from agents.models import Agent
 from agents.store import bulk
 
@@ -38,6 +39,15 @@ def create(owner: str, name: str, config: dict[str, Any], state: Any = None) -> 
             return Agent.objects.create(owner_id=owner, name=name, config=config, state=state)
     except IntegrityError:
         raise Refused(f"Agent {name} already exists", field="agentId") from None
+
+
+def find_or_make_recorded(owner: str, name: str) -> Agent:
+    """The agent of that name, whatever it is, or else a new one that holds recordings."""
+    if agent := find(owner, name):
+        return agent
+    with suppress(Refused):  # Another process made it first.
+        return create(owner, name, {"operation": RECORDED.path})
+    return Agent.objects.get(owner=owner, name=name)
 
 
 @contextmanager

@@ -34,7 +34,21 @@ _STARTED = now_ms()
 
 logger = logging.getLogger(__name__)
 
-Heard = asyncio.Queue[tuple[str, Any]]
+
+class Heard(asyncio.Queue[tuple[str, Any]]):
+    """Each event as its topic and its data."""
+
+    def so_far(self) -> list[tuple[str, Any]]:
+        return [self.get_nowait() for _ in range(self.qsize())]
+
+    async def within(self, seconds: float) -> list[tuple[str, Any]]:
+        """All that has come, as soon as anything has. Nothing if the time runs out."""
+        try:
+            async with asyncio.timeout(seconds):
+                return [await self.get(), *self.so_far()]
+        except TimeoutError:
+            return []
+
 
 _listeners: dict[str, dict[Heard, asyncio.AbstractEventLoop]] = {}
 
@@ -61,7 +75,7 @@ def announce(topic: str, data: Any = None) -> None:
 @contextmanager
 def listening(*topics: str) -> Iterator[Heard]:
     """Start listening before reading the state that you wait on, and no change can slip between."""
-    queue: Heard = asyncio.Queue()
+    queue = Heard()
     for topic in topics:
         _listeners.setdefault(topic, {})[queue] = asyncio.get_running_loop()
     try:
@@ -136,7 +150,12 @@ def _announce_rows(**which: Any) -> list[int]:
     return [row[0] for row in rows]
 
 
+def sessions_topic(agent_id: int) -> str:
+    """Says `{session, size}` whenever one of the agent's visible sessions changes."""
+    return f"agent/{agent_id}"
+
+
 @receiver(sessions.changed)
 def _session_changed(sender: Session, **_: Any) -> None:
     if not sender.hidden:
-        publish(f"agent/{sender.agent_id}", {"session": sender.sid, "size": sender.size})
+        publish(sessions_topic(sender.agent_id), {"session": sender.sid, "size": sender.size})

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import ParamSpec, TypeVar
 
 from django.db import connection
@@ -29,3 +30,11 @@ async def db(function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> 
                 connection.close()  # Back to psycopg's pool.
 
     return await asyncio.get_running_loop().run_in_executor(_pool, call)
+
+
+async def db_when_back(function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+    """For a write that has just failed: try each second, until the disk has room or the database is back."""
+    while True:
+        await asyncio.sleep(1)
+        with suppress(faults.Unavailable):
+            return await db(function, *args, **kwargs)

@@ -58,7 +58,7 @@ def entry(cycle: Cycle) -> dict[str, Any]:
     shown: dict[str, Any] = {"start": cycle.start, "end": cycle.end, "op": cycle.op}
     if cycle.tokens:
         shown["tokens"] = cycle.tokens
-    empty = {"result": None, "context": [], "tools": [], "inferences": []}
+    empty: dict[str, Any] = {"result": None, "context": [], "tools": [], "inferences": []}
     if cycle.session is None or cycle.detail is None:
         return shown | empty | {"error": SESSION_DELETED}
     briefing = cycle.briefing.value if cycle.briefing else {}

@@ -11,10 +11,11 @@ from agents.harness.flavours import GOALTREE, LLMAGENT, RECORDED
 from agents.harness.palette import CONTROLS
 from agents.models import Agent
 from agents.runtime import served
+from agents.runtime.address import url_for
 from agents.runtime.models import SCRIPTS
 from agents.runtime.registry import OPERATIONS
 from agents.web.kit import fields
-from agents.web.kit.routes import AGENT, go, route, run, show, url_for, url_of
+from agents.web.kit.routes import AGENT, go, route, run, show, url_of
 from agents.web.settings import usable_providers
 
 _HARNESSES = {

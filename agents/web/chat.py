@@ -7,7 +7,6 @@ from django.http import HttpRequest, HttpResponse
 from agents import jsontext
 from agents.api.http import caller_of
 from agents.errors import Refused
-from agents.harness.flavours import RECORDED
 from agents.models import Agent, Job, Session
 from agents.runtime import execute
 from agents.runtime.recorder import text_topic
@@ -25,7 +24,7 @@ stream.forward_latest("text", lambda session: text_topic(session.pk))
 
 def can_chat(agent: Agent, session: Session | None) -> bool:
     """A recording stays as its program made it, so it is carried on only in a fork."""
-    recording = agent.settings.flavour is RECORDED and not (session and session.relation == "fork")
+    recording = agent.settings.is_recorded and not (session and session.relation == "fork")
     return agent.status != Agent.Status.TERMINATED and not recording
 
 

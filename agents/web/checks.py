@@ -8,7 +8,6 @@ from django.utils.http import content_disposition_header
 from agents import jsontext
 from agents.api.http import caller_of
 from agents.errors import NotFound, Refused
-from agents.harness.flavours import RECORDED
 from agents.models import Agent, Job
 from agents.ops.shapes import present
 from agents.store import jobs
@@ -26,7 +25,7 @@ fill("result-actions", "checks/action.html", order=70)
 @route(AGENT + "checks/<job_id>/")
 def dialog(request: HttpRequest, agent: Agent, job_id: str) -> HttpResponse:
     job = _job(request, agent, job_id)
-    context = {"agent": agent, "job": job, "recorded": agent.settings.flavour is RECORDED}
+    context = {"agent": agent, "job": job, "recorded": agent.settings.is_recorded}
     if job.op != steps.STEP:
         context |= {"form": _usual_rate(job, request), "variant": fields.number(request.GET, "variant")}
     return show(request, "checks/dialog.html", context)

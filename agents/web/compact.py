@@ -6,7 +6,6 @@ from django.http import HttpRequest, HttpResponse
 
 from agents import jsontext
 from agents.errors import Refused
-from agents.harness.flavours import RECORDED
 from agents.models import Agent, Session
 from agents.store import entries
 from agents.store.history import history_of, visible
@@ -23,7 +22,7 @@ async def dialog(request: HttpRequest, agent: Agent, session: Session) -> HttpRe
         "session": session,
         "base": url_of(session),
         "model": await model_here(agent, session),
-        "recorded": agent.settings.flavour is RECORDED,
+        "recorded": agent.settings.is_recorded,
         "foldable": len(await db(visible, session)) - bool(session.records),
     }
     return await db(show, request, "compact/dialog.html", context)

@@ -4,9 +4,10 @@ from django.http import HttpRequest, HttpResponse
 
 from agents.models import Agent, Session
 from agents.ops.shapes import present
+from agents.runtime.address import url_for
 from agents.store.threads import db
 from agents.web.kit import fields
-from agents.web.kit.routes import SESSION, ref_of, route, run, show, url_for, url_of
+from agents.web.kit.routes import SESSION, ref_of, route, run, show, url_of
 from agents.web.kit.slots import fill
 
 _ROWS = 40

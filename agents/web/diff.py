@@ -45,7 +45,7 @@ async def draw(place: Place) -> dict[str, Any]:
 async def whole_prompt(request: HttpRequest, agent: Agent, session: Session, index: int) -> HttpResponse:
     if kept := await db(behind.as_sent, session, index):
         _, setup, messages = kept
-        folded = unstored(behind.with_system(setup, messages), setup.tools or (), setup.settings)
+        folded = unstored(setup.before(messages), setup.tools or (), setup.settings)
     else:
         stage, prompt = await behind.rebuilt(Call(caller_of(request), agent, session), index)
         folded = prompts.fold(prompt, stage.history, stage.conversation)

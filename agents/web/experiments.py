@@ -13,12 +13,13 @@ from agents.models import Agent, Job, Session
 from agents.ops.explain import USUAL_CALLS
 from agents.ops.summaries import calls_for
 from agents.runtime import execute
+from agents.runtime.address import url_for
 from agents.runtime.stage import set_stage
 from agents.store.history import history_of
 from agents.store.threads import db
 from agents.web.kit import fields, findings, steps
 from agents.web.kit.composer import draft_of
-from agents.web.kit.routes import SESSION, go, ref_of, route, run, show, url_for, url_of
+from agents.web.kit.routes import SESSION, go, ref_of, route, run, show, url_of
 from agents.web.kit.slots import Place, fill, panel
 
 _PATIENCE_S = 0.6  # A run that ends this soon shows its result at once, with no progress first.

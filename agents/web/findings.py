@@ -6,7 +6,8 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 
 from agents.models import Agent, Session
-from agents.web.kit.routes import SESSION, go, ref_of, route, run, show, url_for
+from agents.runtime.address import url_for
+from agents.web.kit.routes import SESSION, go, ref_of, route, run, show
 from agents.web.kit.slots import Place, fill, panel
 
 PROVIDERS = {"openai-chat": "OpenAI Chat", "openai-responses": "OpenAI Responses", "anthropic": "Anthropic"}

@@ -10,12 +10,13 @@ from agents.analysis.lint import SIGNATURE_WARNING
 from agents.harness.turns import Turn, is_record, read_arguments, result_of, text_of, tool_turn
 from agents.models import Agent, Session
 from agents.ops.fork import voided_thinking
+from agents.runtime.address import url_for
 from agents.store import batches, notes
 from agents.store.history import history_of
 from agents.store.threads import db
 from agents.web.kit import fields
 from agents.web.kit.composer import composer, draft_of, read_reply
-from agents.web.kit.routes import AGENT, go, ref_of, route, run, show, url_for, url_of
+from agents.web.kit.routes import AGENT, go, ref_of, route, run, show, url_of
 from agents.web.kit.slots import fill
 from agents.web.transcript import TURN
 

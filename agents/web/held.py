@@ -8,7 +8,6 @@ from django.http import HttpRequest, HttpResponse
 
 from agents import demo, jsontext
 from agents.analysis.recording.marks import mark
-from agents.analysis.recording.requests import messages_key
 from agents.analysis.recording.tools import callable_tools
 from agents.api.http import caller_of
 from agents.demo import recording
@@ -21,13 +20,14 @@ from agents.harness.world import now_ms
 from agents.models import Session
 from agents.models.agents import OPERATOR
 from agents.models.proxy import Held
+from agents.runtime.address import url_for
 from agents.runtime.recording import wording
 from agents.store import events, held, sent
 from agents.store.proxy_keys import owner_topic
 from agents.store.threads import db
 from agents.web.kit import fields
 from agents.web.kit.composer import composer, read_reply
-from agents.web.kit.routes import SESSION, go, route, run, show, url_for, url_of
+from agents.web.kit.routes import SESSION, go, route, run, show, url_of
 from agents.web.kit.slots import Context, Place, fill, panel
 from agents.web.kit.stream import forward
 
@@ -99,7 +99,7 @@ def _panel(session: Session, call: Held | None) -> Context:
         return context
     body = jsontext.loads(request.body)
     codec = CODECS[request.format]
-    opening = {messages_key(codec): as_list(body.get(messages_key(codec)))[:1]}
+    opening = {codec.messages_key: as_list(body.get(codec.messages_key))[:1]}
     tools = callable_tools(codec.read_request(body | opening)[0].tools)
     reply, recorded = call.detail.get("assistant"), call.detail.get("recorded")
     return (

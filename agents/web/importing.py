@@ -13,9 +13,10 @@ from agents.errors import Forbidden, NotFound, Refused
 from agents.models import Session
 from agents.models.agents import OPERATOR
 from agents.runtime import folders, importing
+from agents.runtime.address import url_for
 from agents.runtime.importing import Imported
 from agents.store.threads import db
-from agents.web.kit.routes import route, show, url_for
+from agents.web.kit.routes import route, show
 from agents.web.kit.slots import Context, fill
 
 _NEWEST = 10

@@ -2,7 +2,6 @@
 
 from django.http import HttpRequest, HttpResponse
 
-from agents.harness.flavours import RECORDED
 from agents.models import Agent, Session
 from agents.runtime.stage import set_stage
 from agents.web.kit import fields
@@ -38,6 +37,6 @@ async def setup(request: HttpRequest, agent: Agent, session: Session) -> HttpRes
         "system": profile.config.system_prompt or profile.system,
         "tools": [tool.definition for tool in profile.tools],
         "profile": profile,
-        "recorded": profile.config.flavour is RECORDED,
+        "recorded": profile.config.is_recorded,
     }
     return show(request, "session/setup.html", context)

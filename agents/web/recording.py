@@ -7,7 +7,6 @@ from django.http import HttpRequest, HttpResponse
 
 from agents import jsontext
 from agents.errors import NotFound
-from agents.harness.flavours import RECORDED
 from agents.harness.world import now_ms
 from agents.models import Agent, Session
 from agents.runtime.recording import attempts, connecting, placing, replay, wording
@@ -28,7 +27,7 @@ def _command(*options: str) -> str:
 
 
 def _recorded(page: Context) -> Context | None:
-    return {} if page["agent"].settings.flavour is RECORDED else None
+    return {} if page["agent"].settings.is_recorded else None
 
 
 def _status(agent: Agent) -> Context:

@@ -10,8 +10,9 @@ from agents.api.http import caller_of
 from agents.errors import Refused
 from agents.models import Agent
 from agents.ops.shapes import present
+from agents.runtime.address import url_for
 from agents.store.threads import db
-from agents.web.kit.routes import is_partial, route, run, show, url_for
+from agents.web.kit.routes import is_partial, route, run, show
 from agents.web.kit.slots import fill
 
 fill("nav", "search/box.html", lambda page: None if page.get("searching") else {}, order=10)

@@ -6,7 +6,7 @@ from django.db.models import Exists, OuterRef
 from django.http import HttpRequest, HttpResponse
 
 from agents import jsontext
-from agents.harness.flavours import LLMAGENT, RECORDED
+from agents.harness.flavours import LLMAGENT
 from agents.models import Agent, Note, Session
 from agents.store import notes, supplied
 from agents.web.kit.fields import json_value
@@ -19,7 +19,7 @@ _DONORS = 30
 
 def _notice(context: Context) -> Context | None:
     """One query, which reads no long value."""
-    if context["agent"].settings.flavour is not RECORDED:
+    if not context["agent"].settings.is_recorded:
         return None
     wanted = [*_PARTS, notes.INFERRED, notes.SUPPLIED, notes.WARNINGS, notes.CONFIG]
     noted = set(context["session"].notes.filter(key__in=wanted, index=0).values_list("key", flat=True))
@@ -30,7 +30,7 @@ def _notice(context: Context) -> Context | None:
 
 
 fill("session-notices", "source/notice.html", _notice, order=60)
-fill("session-menu", "source/menu.html", lambda c: {} if c["agent"].settings.flavour is RECORDED else None)
+fill("session-menu", "source/menu.html", lambda c: {} if c["agent"].settings.is_recorded else None)
 
 
 @route(SESSION + "source/")

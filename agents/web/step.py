@@ -5,7 +5,7 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 
 from agents.api.http import caller_of
-from agents.harness.flavours import LLMAGENT, RECORDED
+from agents.harness.flavours import LLMAGENT
 from agents.harness.frame import open_frame
 from agents.harness.palette import CONTROLS, offered
 from agents.harness.profile import Tool
@@ -48,7 +48,7 @@ async def draw(place: Place) -> dict[str, Any]:
         "form": steps.form_of(given),
         "profile": profile,
         "model": model_of(place.agent, place.session, profile),
-        "recorded": profile.config.flavour is RECORDED,
+        "recorded": profile.config.is_recorded,
         "prior": rows_of(prior[-12:], room=BRIEF),
         # Where no one is waiting for a reply, a message comes first.
         "opening": prior[-1]["role"] == "assistant" if prior else not place.session,
@@ -86,7 +86,7 @@ async def current(request: HttpRequest, agent: Agent, session: Session | None) -
     value: Any
     if (key := request.GET.get("key")) == "systemPrompt":
         value = profile.config.system_prompt or profile.system
-    elif profile.config.flavour is RECORDED:
+    elif profile.config.is_recorded:
         recorded = (tool.definition for tool in profile.tools if tool.source == "recorded")
         keys = ("name", "description", "parameters")
         value = {"toolDefinitions": [{k: v for k, v in tool.items() if k in keys} for tool in recorded]}

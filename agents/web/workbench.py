@@ -7,6 +7,8 @@ from django.http import HttpRequest, HttpResponse
 from agents.errors import NotFound, Refused
 from agents.models import Agent, Session
 from agents.runtime import served
+from agents.runtime.address import url_for
+from agents.store import events
 from agents.store.threads import db
 from agents.web import transcript
 from agents.web.kit import fields, stream
@@ -20,12 +22,11 @@ from agents.web.kit.routes import (
     route,
     run,
     show,
-    url_for,
     url_of,
 )
 from agents.web.kit.slots import PANELS, Panel, Place
 
-stream.forward("session", lambda user, agent: [f"agent/{agent.pk}"] if agent else [])
+stream.forward("session", lambda user, agent: [events.sessions_topic(agent.pk)] if agent else [])
 
 
 @route(SESSION)

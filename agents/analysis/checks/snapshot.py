@@ -13,7 +13,7 @@ from agents.analysis.checks.shape import Check, Ignore, Outcome
 from agents.analysis.recording.likeness import own_settings, steady
 from agents.harness.conversation import Conversation
 from agents.harness.request import ModelRequest
-from agents.harness.turns import Turn, read_arguments, text_of
+from agents.harness.turns import Turn, media_of, read_arguments, text_of
 
 _ASSERTED = ("rate", "contains", "lacks")  # The user's own claims, which accepting never rewrites.
 _DIFF_LINES = 200
@@ -155,7 +155,7 @@ def _message(turn: Turn, ignore: Ignore | None) -> dict[str, Any]:
     message = {turn["role"]: _masked(read_arguments(text) if text.strip() else "", ignore)}
     if calls := turn.get("toolCalls"):
         message["calls"] = [{call["name"]: _masked(call["arguments"], ignore)} for call in calls]
-    if media := [part["type"] for part in turn.get("parts", ()) if part.get("type") in ("image", "file")]:
+    if media := [part["type"] for part in media_of(turn)]:
         message["attached"] = media
     return message
 

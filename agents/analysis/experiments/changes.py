@@ -9,7 +9,6 @@ from typing_extensions import TypedDict
 from agents import jsontext
 from agents.analysis.experiments.parts import Material, Part, spans_by_key
 from agents.analysis.experiments.passages import Span, cut
-from agents.harness.flavours import RECORDED
 from agents.harness.profile import Profile, Tool
 from agents.harness.turns import Turn, is_record, text_of
 
@@ -120,7 +119,7 @@ def _tools_config(profile: Profile, tools: list[Tool]) -> dict[str, Any]:
         if tool.source != "recorded"
     ]
     changed: dict[str, Any] = {"tools": [*controls, *live]} if config.tools else {}
-    if config.flavour is RECORDED:
+    if config.is_recorded:
         changed["toolDefinitions"] = [tool.definition for tool in tools if tool.source == "recorded"]
     return changed
 

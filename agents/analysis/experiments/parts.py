@@ -8,7 +8,6 @@ from typing import Literal, NamedTuple
 from agents.analysis.experiments.passages import Span, paragraphs, sentences
 from agents.analysis.experiments.search import Pool
 from agents.harness.conversation import shown, size_of
-from agents.harness.flavours import RECORDED
 from agents.harness.profile import Profile
 from agents.harness.turns import Turn, text_of
 
@@ -34,7 +33,7 @@ class Material:
     @cached_property
     def system(self) -> str:
         config = self.profile.config
-        recorded = config.flavour is RECORDED and config.system_prompt is None
+        recorded = config.is_recorded and config.system_prompt is None
         return (self.profile.system if recorded else config.system_prompt) or ""
 
     @cached_property

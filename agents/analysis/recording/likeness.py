@@ -12,7 +12,7 @@ from agents.analysis.alignment import words
 from agents.analysis.recording.marks import mark, number
 from agents.analysis.recording.tools import callable_tools
 from agents.formats.transcript import Setup
-from agents.harness.turns import Turn, read_arguments, text_of
+from agents.harness.turns import Turn, media_of, read_arguments, text_of
 
 _MONTH = (
     r"(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:t|tember)?"
@@ -143,6 +143,6 @@ def _turn(turn: Turn | None, ignore: Collection[str]) -> str:
     if not (turn["role"] == "tool" and turn.get("name") in ignore) and (text := text_of(turn).strip()):
         lines.append(_text(read_arguments(text), ignore))
     lines += (f"{call['name']} {_text(call['arguments'], ignore)}" for call in turn.get("toolCalls", ()))
-    media = (part for part in turn.get("parts", ()) if part["type"] in ("image", "file"))
+    media = media_of(turn)
     lines += (f"{p['type']} {number(jsontext.encode(p.get('data') or p.get('url'))):x}" for p in media)
     return "\n".join(lines)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from agents import jsontext
-from agents.harness.turns import Turn, text_of
+from agents.harness.turns import Turn, media_of, text_of
 
 SIZE = 8
 _ROLES = {"assistant": b"a", "tool": b"t"}
@@ -14,14 +14,10 @@ _ROLES = {"assistant": b"a", "tool": b"t"}
 def mark(turn: Turn) -> bytes:
     """The same for a reply and for what a client sends back of it, which often lacks its thinking."""
     calls = [[call["id"], call["name"], call["arguments"]] for call in turn.get("toolCalls", ())]
-    media = [part.get("data") or part.get("url") for part in turn.get("parts", ()) if _is_media(part["type"])]
+    media = [part.get("data") or part.get("url") for part in media_of(turn)]
     rest = jsontext.canonical([turn.get("id"), calls, media]) if calls or media or "id" in turn else ""
     said = f"{turn['role']}\0{text_of(turn).strip()}\0{rest}".encode(errors="surrogatepass")
     return _ROLES.get(turn["role"], b"u") + hashlib.blake2b(said, digest_size=SIZE - 1).digest()
-
-
-def _is_media(kind: str) -> bool:
-    return kind in ("image", "file")
 
 
 @dataclass(frozen=True)

@@ -69,10 +69,6 @@ _seen: dict[int, tuple[str, _Seen]] = {}  # Oldest first.
 _lock = threading.Lock()
 
 
-def messages_key(codec: Codec) -> str:
-    return "input" if codec.name == "openai-responses" else "messages"
-
-
 def read(codec: Codec, body: bytes) -> Reading:
     """Raises Refused if it is no request of that format."""
     seen = _take_earlier(codec, body)
@@ -84,7 +80,7 @@ def read(codec: Codec, body: bytes) -> Reading:
     if seen and any(turn["role"] == "tool" and not turn.get("name") for turn in newest):
         return read(codec, body)  # A late result, whose call may be in the stretch that was cut out.
     marks = (seen.marks[:known] if seen else Marks()) + Marks.of(newest)
-    items = as_list(parsed.pop(messages_key(codec), None))
+    items = as_list(parsed.pop(codec.messages_key, None))
 
     with suppress(msgspec.DecodeError, ValueError):  # Then the next request is read whole.
         cuts = [(at, len(turns) - after) for at, after in _cuts(codec, short, items)]
@@ -104,13 +100,13 @@ def forget() -> None:
 def _cuts(codec: Codec, body: bytes, items: list[Any]) -> list[tuple[int, int]]:
     """Before the first reply and the last few: each offset, and how many turns follow it."""
     from_model = [
-        is_from_model(item) if messages_key(codec) == "input" else as_object(item).get("role") == "assistant"
+        is_from_model(item) if codec.messages_key == "input" else as_object(item).get("role") == "assistant"
         for item in items
     ]
     starts = [at for at, is_reply in enumerate(from_model) if at and is_reply and not from_model[at - 1]]
     if not starts:
         return []
-    offsets = _offsets(body, messages_key(codec))
+    offsets = _offsets(body, codec.messages_key)
     chosen = [starts[0], *starts[1:][-_CUTS:]]
     return [(offsets[at], len(codec.read_messages(items[at:]))) for at in chosen]
 

@@ -6,11 +6,11 @@ from pydantic import Field
 
 from agents import jsontext
 from agents.api.debug.tool import Asked, Json, Tool, text
+from agents.config import WireFormat
 from agents.errors import Refused
 from agents.harness.validation import validated
 from agents.models import Job
 from agents.ops.keep import chain_of, finished_step
-from agents.ops.shapes import Provider
 from agents.runtime import execute, waiting
 from agents.runtime.registry import Input
 from agents.store import jobs
@@ -188,7 +188,7 @@ TOOLS = [
         without=("tools",),
         extra={
             "jobId": text("The step to keep."),
-            "provider": {"type": "string", "enum": list(get_args(Provider))},
+            "provider": {"type": "string", "enum": list(get_args(WireFormat))},
         },
         required=("agentId",),
         read_only=False,

@@ -3,10 +3,10 @@
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
-from urllib.parse import quote, urlencode
 
 from agents.api.debug.fitting import fits
 from agents.runtime import execute
+from agents.runtime.address import url_for
 from agents.runtime.authority import Caller
 from agents.runtime.registry import lookup
 
@@ -32,9 +32,7 @@ class Asked:
         return output
 
     def url(self, session: Mapping[str, Any], page: str = "", **query: Any) -> str:
-        path = f"/agents/{quote(session['agentId'], safe='')}/sessions/{session['sessionId']}/{page}"
-        given = {key: value for key, value in query.items() if value is not None}
-        return self.site + path + (f"?{urlencode(given)}" if given else "")
+        return self.site + url_for(session["agentId"], session["sessionId"], page, **query)
 
 
 @dataclass(frozen=True)

@@ -112,10 +112,9 @@ def _read_step(step: Any, model: str | None) -> list[Turn]:
         annotate(turn, model=text_at(step, "model_name") or model)
     if not step.get("is_copied_context"):  # An earlier file has counted those.
         metrics = object_at(step, "metrics")
-        counts = [metrics.get(key) for key in ("prompt_tokens", "completion_tokens", "cached_tokens")]
-        annotate(
-            turn, tokens=tokens_of(*counts, object_at(metrics, "extra").get("cache_creation_input_tokens"))
-        )
+        sent, said, read = map(metrics.get, ("prompt_tokens", "completion_tokens", "cached_tokens"))
+        written = object_at(metrics, "extra").get("cache_creation_input_tokens")
+        annotate(turn, tokens=tokens_of(sent, said, read, written))
     annotate(turn, ts=ts)
     keep(turn, FORMAT, rest)
     return [turn, *results]
@@ -139,7 +138,7 @@ def _read_block(block: Any) -> Block:
         case {"type": "text", "text": str(text)}:
             return Text(text)
         case {"type": "image" | "audio" as kind, "source": {"path": str(path), **rest}}:
-            return media_part("image" if kind == "image" else "file", FORMAT, path, dict(rest))
+            return media_part("image" if kind == "image" else "file", FORMAT, path, as_object(rest))
         case dict():
             return unknown_part(FORMAT, block)
     return Text(as_string(block))

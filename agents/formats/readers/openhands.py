@@ -103,7 +103,7 @@ def _read_content(*contents: Any) -> list[Block]:
     blocks: list[Block] = []
     for piece in (piece for content in contents for piece in as_list(content)):
         fields = as_object(piece)
-        urls = [
+        urls: list[Block] = [
             media_part("image", _PROGRAM, as_string(url), {}) for url in as_list(fields.get("image_urls"))
         ]
         blocks += urls or [Text(as_string(fields.get("text", piece)))]

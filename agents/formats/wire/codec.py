@@ -35,6 +35,11 @@ class Codec:
     error_event: Callable[[int, str], bytes]
     keep_alive: bytes = KEEP_ALIVE
 
+    @property
+    def messages_key(self) -> str:
+        """Where a request body holds its messages."""
+        return "input" if self.name == "openai-responses" else "messages"
+
     def write_request(self, request: ModelRequest, *, to_send: bool = True) -> Written:
         """The exact body, but for the keys that ask for a stream. An export, which is not `to_send`, may
         end on the assistant's reply."""

@@ -14,6 +14,7 @@ from typing_extensions import TypedDict
 
 from agents import jsontext
 from agents.formats.writers import secrets
+from agents.harness.turns import MEDIA
 
 # Venue's own words and numbers. A chosen string such as "user" or "1" must not change a session's shape.
 _FIXED = frozenset(("role", "type", "format", "ts", "ms", "tokens", "turns", "created", "kept", "index"))
@@ -43,7 +44,7 @@ class Mask:
 
     def record(self, record: Mapping[str, Any]) -> Any:
         """A turn, call, part, tool definition or setup: something whose own keys are Venue's."""
-        if record.get("data") and record.get("type") in ("image", "file") and "role" not in record:
+        if record.get("data") and record.get("type") in MEDIA and "role" not in record:
             return {
                 "type": "text",
                 "text": self._replace("attachment", record["data"]),

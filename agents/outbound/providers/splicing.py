@@ -15,7 +15,7 @@ from typing import Any
 import msgspec
 
 from agents import jsontext
-from agents.formats.wire import Written
+from agents.formats.wire import CODECS, Written
 from agents.formats.wire.draft import without
 from agents.harness.request import ModelRequest
 from agents.harness.turns import Turn
@@ -93,7 +93,7 @@ def _middle(endpoint: Endpoint, request: ModelRequest, turns: list[Turn]) -> _Mi
 
 
 def _items(endpoint: Endpoint, written: Written) -> list[Any]:
-    items: list[Any] = written.body["input" if endpoint.format == "openai-responses" else "messages"]
+    items: list[Any] = written.body[CODECS[endpoint.format].messages_key]
     return items
 
 

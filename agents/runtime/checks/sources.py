@@ -8,7 +8,6 @@ from agents import jsontext
 from agents.analysis.checks import yamltext
 from agents.errors import Refused
 from agents.harness.config import AgentConfig, read_config
-from agents.harness.flavours import RECORDED
 from agents.harness.profile import Profile, Tool
 from agents.models.agents import OPERATOR, user_did
 from agents.runtime.catalog import resolve_tools
@@ -45,7 +44,7 @@ def read_agent(path: Path) -> tuple[str, AgentConfig]:
 
 async def profile_of(name: str, config: AgentConfig, owner: str = OPERATOR) -> Profile:
     tools, unavailable = await resolve_tools(owner, config)
-    if config.flavour is RECORDED:
+    if config.is_recorded:
         bound = {tool.name: tool.operation for tool in tools}
         defined = (
             Tool(tool.plain(), "recorded", bound.get(tool.name)) for tool in config.tool_definitions or ()

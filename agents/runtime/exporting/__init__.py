@@ -7,6 +7,7 @@ from typing import IO, Any, Literal
 
 from agents import config, jsontext
 from agents.errors import Refused
+from agents.formats.wire import CODECS
 from agents.formats.writers.masking import Mask, Replaced
 from agents.harness.frame import open_frame
 from agents.harness.loop import next_prompt
@@ -84,8 +85,6 @@ async def _request(caller: Caller, session: Session) -> ModelRequest:
 
 
 def _body(request: ModelRequest, format_: str, mask: Mask | None, repairs: list[Any]) -> Iterator[bytes]:
-    from agents.formats.wire import CODECS
-
     if mask:
         masked = mask.record({"tools": request.tools, "settings": request.settings})
         request = replace(request, messages=[mask.record(turn) for turn in request.messages], **masked)

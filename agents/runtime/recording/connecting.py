@@ -1,9 +1,6 @@
 """Pointing a program at the proxy."""
 
-from contextlib import suppress
-
 from agents.errors import Forbidden, NotFound, Refused
-from agents.harness.flavours import RECORDED
 from agents.models import Agent
 from agents.models.proxy import ProxyKey
 from agents.outbound.providers.endpoint import PREFIX, VENDOR_URLS, endpoints
@@ -18,18 +15,15 @@ def recorded_agent(owner: str, reference: str) -> Agent:
     named_owner, name = agents.read_reference(reference, owner)
     if named_owner != owner:
         raise Forbidden("You can only record into an agent of your own", field="agentId")
-    if agents.find(owner, name) is None:
-        with suppress(Refused):  # Two programs that start together share the one that is made first.
-            agents.create(owner, name, {"operation": RECORDED.path})
-    agent = agents.find(owner, name)
-    if agent is None or agent.status == Agent.Status.TERMINATED:
+    agent = agents.find_or_make_recorded(owner, name)
+    if agent.status == Agent.Status.TERMINATED:
         raise Refused(f"Agent {name} was deleted. Choose another name.", field="agentId")
     require_recorded(agent)
     return agent
 
 
 def require_recorded(agent: Agent) -> None:
-    if agent.settings.flavour != RECORDED:
+    if not agent.settings.is_recorded:
         raise Refused(f"Agent {agent.name} runs inside Venue. Record under another name.", field="agentId")
 
 

@@ -28,8 +28,7 @@ async def wait(call: ModelCall, stop: Held) -> dict[str, Any] | None:
                     now = await db(held.check, stop.id)
                     if answered := now is None or now.released:
                         return now.outcome if now else None
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(heard.get(), _CHECK_S)
+                await heard.within(_CHECK_S)
     finally:
         task = asyncio.create_task(_leave(call, stop, answered))
         _leaving.add(task)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from agents import jsontext
 from agents.formats.transcript import Setup
 from agents.models import Agent, Session
+from agents.store.deltas import common_start
 from agents.store.history import history_of
 from agents.store.imports.spool import MARK, Arrival, mark
 
@@ -84,11 +85,7 @@ def key_of(agent: Agent, key: str, shared: int = 0) -> str:
 
 def common(stored: bytes, given: bytes) -> int:
     """How many entries the two begin with alike."""
-    low, high = 0, min(len(stored), len(given)) // MARK
-    while low < high:
-        middle = (low + high + 1) // 2
-        low, high = (middle, high) if given.startswith(stored[: middle * MARK]) else (low, middle - 1)
-    return low
+    return common_start(stored, given) // MARK
 
 
 def match(claim: Claim, candidates: Sequence[Known], revises: bool) -> Known | None:

@@ -10,7 +10,6 @@ from django.utils.text import Truncator
 from agents import jsontext
 from agents.errors import NotFound, Refused
 from agents.harness.config import merge
-from agents.harness.flavours import RECORDED
 from agents.harness.turns import ToolCall, Turn, arguments_object, text_of
 from agents.models import Job
 from agents.ops.shapes import present
@@ -69,7 +68,7 @@ def short(cause: dict[str, Any]) -> str:
 
 
 def of_explanation(job: Job) -> dict[str, Any]:
-    recorded = job.agent is not None and job.agent.settings.flavour is RECORDED
+    recorded = job.agent is not None and job.agent.settings.is_recorded
     overridden = {key for key, value in (job.agent.config if job.agent else {}).items() if value is not None}
     found = []
     for _, group in groupby(enumerate(job.output["causes"]), lambda numbered: numbered[1]["finding"]):

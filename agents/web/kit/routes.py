@@ -3,7 +3,6 @@
 import inspect
 from collections.abc import Callable
 from typing import Any, TypeVar
-from urllib.parse import quote, urlencode
 
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.template.loader import render_to_string
@@ -14,6 +13,7 @@ from agents.api.http import caller_of, json_response
 from agents.errors import NotFound, Refused
 from agents.models import Agent, Session
 from agents.runtime import authority, execute
+from agents.runtime.address import url_for
 from agents.store import sessions
 from agents.store.threads import db
 
@@ -74,12 +74,6 @@ def is_partial(request: HttpRequest) -> bool:
 def url_of(thing: Agent | Session, rest: str = "", /, **query: Any) -> str:
     agent, sid = (thing.agent, thing.sid) if isinstance(thing, Session) else (thing, None)
     return url_for(agent.name, sid, rest, **query)
-
-
-def url_for(agent: str, session: str | None = None, rest: str = "", /, **query: Any) -> str:
-    base = f"/agents/{quote(agent, safe='')}/" + (f"sessions/{session}/" if session else "")
-    given = urlencode({key: value for key, value in query.items() if value is not None})
-    return base + rest + (f"?{given}" if given else "")
 
 
 def ref_of(agent: Agent, session: Session | None) -> dict[str, str]:

@@ -52,12 +52,9 @@ async def _events(names: list[tuple[str, str]], session: Session | None, missed:
         if missed:  # While the tab was hidden or the server away, anything may have happened.
             yield "".join(f"event: {name}\ndata: null\n\n" for name in {name for _, name in names})
         while True:
-            try:
-                news = [await asyncio.wait_for(heard.get(), _QUIET_S)]
-            except TimeoutError:
+            if not (news := await heard.within(_QUIET_S)):
                 yield ":\n\n"
                 continue
-            news += [heard.get_nowait() for _ in range(heard.qsize())]
             if (events.STOPPING, None) in news:
                 return
             named = [(name, data) for said, data in news for topic, name in names if topic == said]

@@ -128,7 +128,8 @@ def _read_model_call(span: Span, is_agent: bool) -> ModelCall:
         set_finish(last, reason)
         annotate(last, model=text_at(attributes, *_MODEL), tokens=tokens)
         _describe(last, span)
-    return ModelCall(request.entries, reply, request.setups[0], None if is_agent else span["error"], is_agent)
+    error = None if is_agent else span["error"]
+    return ModelCall(request.entries, reply, request.setups[0], error, is_agent=is_agent)
 
 
 def _read_setup(attributes: Json) -> Setup:

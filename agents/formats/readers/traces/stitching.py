@@ -92,12 +92,12 @@ class _Stitcher:
                     made["id"],
                 ):
                     self._waiting[key].append((thread, turn, made))
-        for key in (
+        for known in (
             (step.place, thread.prompt),
             (step.place, thread.history),
             (_anywhere(step), thread.history),
         ):
-            self._found[key] = thread
+            self._found[known] = thread
 
     def _continued(
         self, step: Step, call: ModelCall, marks: list[int], hashes: list[int]
