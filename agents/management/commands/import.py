@@ -111,19 +111,18 @@ def _opened(path: Path) -> Iterator[BinaryIO]:
 
 def _changes(paths: list[Path]) -> Iterator[list[Path]]:
     """All the files, and then each set of them that changed."""
-    from watchfiles import watch
+    from watchfiles import Change, watch
 
     watched = [path for path in paths if path.is_dir()]
 
-    def is_wanted(change: object, name: str) -> bool:
-        path = Path(name)
+    def is_wanted(path: Path) -> bool:
         return path in paths or any(f in path.parents and folders.is_transcript(path, f) for f in watched)
 
     # A file is watched through its folder, because programs save by replacing it.
     roots = {path if path in watched else path.parent for path in paths}
     changes = watch(
         *roots,
-        watch_filter=is_wanted,
+        watch_filter=lambda _, name: is_wanted(Path(name)) or bool(watched and Path(name).is_dir()),
         recursive=bool(watched),
         step=_QUIET_MS,
         rust_timeout=_QUIET_MS,
@@ -134,5 +133,9 @@ def _changes(paths: list[Path]) -> Iterator[list[Path]]:
     yield _files(paths, refuse=lambda message: None)
     for batch in changes:
         changed = {Path(name) for _, name in batch}
-        if files := folders.oldest_first(path for path in changed if path.is_file() and path.stat().st_size):
+        # No event names a file that was in a new folder before the watch reached it.
+        added = (Path(name) for change, name in batch if change == Change.added)
+        changed.update(file for folder in added for file in folders.files_in(folder))
+        written = (path for path in changed if is_wanted(path) and path.is_file() and path.stat().st_size)
+        if files := folders.oldest_first(written):
             yield files
