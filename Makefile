@@ -36,8 +36,9 @@ test-postgres: browser
 test-examples: setup
 	$(BIN)/pytest -q tests/examples/check_*.py
 
+# WAYS="wheel uv" tries only those, of wheel, uv, pipx and pip.
 test-install: setup
-	$(BIN)/python -m tests.install
+	$(BIN)/python -m tests.install $(WAYS)
 
 screenshot: browser
 	$(BIN)/python -m tests.screenshot

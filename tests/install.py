@@ -1,5 +1,8 @@
-"""Install the wheel outside the checkout, and do the main job with `venue demo`: `make test-install`."""
+"""Install outside the checkout, and do the main job with `venue demo`: `make test-install`.
 
+The ways that use a git URL install the last commit."""
+
+import os
 import re
 import shutil
 import subprocess
@@ -11,24 +14,53 @@ from agents import __version__
 from tests.support import server
 
 CHECKOUT = Path(__file__).parents[1]
+GIT_URL = f"git+{CHECKOUT.as_uri()}"
 
 
-def run(*command):
-    subprocess.run([str(word) for word in command], check=True, cwd=CHECKOUT)
+def run(*command, **env):
+    subprocess.run(command, check=True, cwd=tempfile.gettempdir(), env=os.environ | env)
 
 
-def install(folder):
-    """With no constraints file, as a user would. Returns the `venue` program."""
-    python = folder / "venv" / Path(sys.executable).parent.name / Path(sys.executable).name
-    if shutil.which("uv"):
-        run("uv", "build", "--quiet", "--wheel", "--out-dir", folder)
-        run("uv", "venv", "--quiet", "--python", sys.executable, folder / "venv")
-        run("uv", "pip", "install", "--quiet", "--python", python, *folder.glob("*.whl"))
-    else:
-        run(sys.executable, "-m", "venv", folder / "venv")
-        run(python, "-m", "pip", "wheel", "--quiet", "--no-deps", "--wheel-dir", folder, CHECKOUT)
-        run(python, "-m", "pip", "install", "--quiet", *folder.glob("*.whl"))
-    return python.with_name("venue")
+def python_in(venv):
+    return venv / Path(sys.executable).parent.name / Path(sys.executable).name
+
+
+def pip(folder, *args):
+    """In a new environment. uv does the same job sooner, where there is one."""
+    run(sys.executable, "-m", "venv", folder / "venv")
+    python = python_in(folder / "venv")
+    tool = ["uv", "pip"] if shutil.which("uv") else [python, "-m", "pip"]
+    run(*tool, "install", "--quiet", *(["--python", python] if tool[0] == "uv" else []), *args)
+    return python
+
+
+def wheel(folder):
+    builder = pip(folder, "pip")
+    run(builder, "-m", "pip", "wheel", "--quiet", "--no-deps", "--wheel-dir", folder, CHECKOUT)
+    return pip(folder, *folder.glob("*.whl"))
+
+
+def pip_from_git(folder):
+    run(sys.executable, "-m", "venv", folder / "venv")
+    run(python_in(folder / "venv"), "-m", "pip", "install", "--quiet", GIT_URL)
+    return python_in(folder / "venv")
+
+
+def uv_tool_from_git(folder):
+    places = {"UV_TOOL_DIR": folder / "tools", "UV_TOOL_BIN_DIR": folder / "bin"}
+    uv = shutil.which("uv") or pip(folder, "uv").with_name("uv")
+    run(uv, "tool", "install", "--quiet", "--python", sys.executable, GIT_URL, **places)
+    return python_in(folder / "tools" / "venue")
+
+
+def pipx_from_git(folder):
+    places = {"PIPX_HOME": folder / "pipx", "PIPX_BIN_DIR": folder / "bin", "PIPX_MAN_DIR": folder / "man"}
+    run(pip(folder, "pipx"), "-m", "pipx", "install", "--quiet", GIT_URL, **places)
+    return python_in(folder / "pipx" / "venvs" / "venue")
+
+
+# Each installs with no constraints file, as a user would, and returns the Python that has Venue.
+WAYS = {"wheel": wheel, "uv": uv_tool_from_git, "pipx": pipx_from_git, "pip": pip_from_git}
 
 
 def do_the_main_job(venue):
@@ -67,16 +99,17 @@ def import_everything(python, home):
     subprocess.run([python, "-c", script], env=env, cwd=home, check=True)
 
 
-def main():
+def check(way):
     with tempfile.TemporaryDirectory(prefix="venue-install-") as scratch:
-        program = install(Path(scratch))
-        server.VENUE = str(program)
+        python = WAYS[way](Path(scratch))
+        server.VENUE = str(python.with_name("venue"))
         (home := Path(scratch) / "home").mkdir()
         with server.Server(home, command="demo") as venue:
             do_the_main_job(venue)
-        import_everything(program.with_name("python"), home)
-    print("The installed wheel does the main job.")
+        import_everything(python, home)
+    print(f"{way}: the installed Venue does the main job.", flush=True)
 
 
 if __name__ == "__main__":
-    main()
+    for way in sys.argv[1:] or WAYS:
+        check(way)
