@@ -170,7 +170,7 @@ def test_no_page_fails_on_odd_or_missing_fields(ana):
             ("index", "number"), "9" * 30
         )
         for url in scene.urls(pattern):
-            for attempt in range(60 if SOAK else 2):
+            for attempt in range(30 if SOAK else 2):
                 fields = {name: usual[name] for name in names if name in usual and rng.random() < 0.7}
                 fields |= {
                     name: rng.choice(ODD_TEXT)

@@ -79,3 +79,17 @@ def test_a_client_that_takes_only_a_stream_gets_one_event(venue):
     response = rpc(venue, "ping", Accept="text/event-stream")
     assert response.headers["content-type"] == "text/event-stream"
     assert json.loads(response.text.removeprefix("event: message\ndata: "))["result"] == {}
+
+
+@pytest.mark.parametrize("accept", [None, "*/*", "application/json", "text/event-stream"])
+def test_a_tool_is_called_with_no_handshake_whatever_the_client_accepts(venue, accept):
+    params = {"name": "test_echo", "arguments": {"x": 1}}
+    message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
+    request = venue.http.build_request("POST", "/mcp", json=message, headers={"Accept": accept or ""})
+    if accept is None:
+        del request.headers["Accept"]
+    response = venue.http.send(request)
+    streamed = accept == "text/event-stream"
+    assert response.headers["content-type"] == (accept if streamed else "application/json")
+    answer = json.loads(response.text.removeprefix("event: message\ndata: " * streamed))
+    assert answer["result"]["structuredContent"] == {"x": 1}

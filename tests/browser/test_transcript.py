@@ -4,6 +4,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.provider import Provider
+
 PIXEL = base64.b64encode(
     bytes.fromhex("47494638396101000100800000000000ffffff2c00000000010001000002024401003b")
 ).decode()
@@ -118,3 +120,13 @@ def test_whatever_a_transcript_holds_is_shown_and_stays_text(venue, visit, audit
     expect(page.get_by_role("tabpanel")).to_contain_text("recorded in turn 3")
     assert not page.title().startswith("hit")
     audit(page)
+
+
+def test_a_remote_image_is_named_and_never_fetched(venue, visit):
+    with Provider() as listener:
+        address = f"{listener.url}/p.png?note=private"
+        reply = {"role": "assistant", "content": f'<plan>wait</plan> ![c]({address}) <img src="{address}">'}
+        page = visit(venue, venue.page_url(load(venue, [{"role": "user", "content": "Go"}, reply])))
+        expect(page.locator("#turn-1")).to_contain_text("<plan>wait</plan>")
+        assert page.locator("#turn-1").inner_text().count(address) == 2
+        assert (page.locator("#turn-1 img").count(), listener.requests) == (0, [])

@@ -3,7 +3,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from agents import jsontext
 from tests.live.stage import ECHO, GOALTREE, Held, calls
+from tests.support.provider import Raw
 from tests.support.server import OWNER, Refusal, wait_for
 
 UNKNOWN = "ab" * 16
@@ -111,7 +113,7 @@ def test_only_the_busy_session_refuses_compaction(cast):
     held.reached()
     with pytest.raises(Refusal, match="Session is active") as refused:
         bob.run("compact-session", sessionId=busy, summary="s")
-    assert refused.value.status == 409
+    assert (refused.value.status, bob.said(busy)) == (409, ["hi", "b", "go"])
     assert bob.run("compact-session", sessionId=idle, summary="s")["compacted"]
     held.release()
     bob.outcome(job)
@@ -121,13 +123,26 @@ def test_only_the_busy_session_refuses_compaction(cast):
 def test_a_message_that_races_a_compaction_is_stored_once(live):
     name = live.agent(llmOperation="v/test/ops/llm")
     ref = {"agentId": name, "sessionId": live.run("agent/chat", agentId=name, message="hi")["sessionId"]}
+    together, made = threading.Barrier(2, timeout=30), []
+
+    def compact(summary):
+        together.wait()
+        job = live.invoke("agent/compact-session", **ref, summary=summary)
+        assert job.get("error", "Session is active").startswith("Session is active")
+        made.extend([summary] if job.get("output", {}).get("compacted") else [])
+
     with ThreadPoolExecutor() as pool:
-        for number in range(15):
-            compaction = pool.submit(live.invoke, "agent/compact-session", **ref, summary="s")
+        for number in range(50):
+            compaction = pool.submit(compact, f"summary {number}")
+            together.wait()
             live.run("agent/chat", **ref, message=f"rope {number}")
-            assert compaction.result().get("error", "Session is active").startswith("Session is active")
-    asked = [turn["content"] for turn in live.history(ref) if turn.get("role") == "user"]
-    assert asked == ["hi", *(f"rope {number}" for number in range(15))]
+            compaction.result()
+    entries = live.history(ref) + live.run("agent/history", **ref, start=100, limit=100)["entries"]
+    said = ["hi", *(f"rope {number}" for number in range(50))]
+    assert [turn["content"] for turn in entries if "role" in turn] == [text for text in said for _ in "ua"]
+    records = [(index, entry) for index, entry in enumerate(entries) if "summary" in entry]
+    assert [record["summary"] for _, record in records] == made
+    assert all(entries[index - 1]["role"] == "assistant" for index, _ in records)
 
 
 @pytest.mark.parametrize("harness", ["v/ops/llmagent/chat", GOALTREE])
@@ -228,3 +243,16 @@ def test_a_fork_has_the_merged_config_and_no_sessions_or_tasks(cast, live):
             live.run("agent/fork", sourceId=source, agentId=target)
     bob.run("delete")
     held.release()
+
+
+def test_a_thought_signature_goes_back_on_its_own_call_alone(cast):
+    signed = {"extra_content": {"google": {"thought_signature": "Z2Vt"}}}
+    function = {"name": "test_echo", "arguments": "{}"}
+    made = [{"id": id_, "type": "function", "function": function} for id_ in "ab"]
+    message = {"role": "assistant", "tool_calls": [made[0] | signed, made[1]]}
+    body = jsontext.encode({"choices": [{"message": message, "finish_reason": "tool_calls"}]})
+    bob = cast(Raw([body], content_type="application/json"), tools=[ECHO])
+    bob.run("chat", message="again", sessionId=bob.run("chat", message="go")["sessionId"])
+    for sent in bob.requests[1:]:  # From the running cycle, and then from the store.
+        (reply,) = (message for message in sent.body["messages"] if "tool_calls" in message)
+        assert reply["tool_calls"] == message["tool_calls"]

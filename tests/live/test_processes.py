@@ -124,3 +124,22 @@ def test_with_no_server_a_command_resumes_what_a_stopped_one_left_and_runs_its_o
     assert call("agent/chat", message="third")["response"] == "ok"
     said = [message["content"] for message in call("agent/session-read")["messages"]]
     assert said == ["first", "resumed", "second", "answered", "third", "ok"]
+
+
+def test_nothing_that_is_done_with_a_step_runs_its_tool_again(tmp_path):
+    def send():
+        reply = calls("covia_append", path="w/tally", value=1)["toolCalls"][0] | {"id": "c"}
+        body = {"operation": "v/ops/agent/step", "input": ref | {"assistant": {"toolCalls": [reply]}}}
+        return venue.post("/api/v1/invoke?wait=true", body, headers={"Idempotency-Key": "once"}).json()
+
+    with Server(tmp_path) as venue:
+        name = venue.agent(tools=TOOLS)
+        ref = venue.load([{"role": "user", "content": "Count"}], name)
+        job = send()
+        for url in (f"{venue.page_url(ref)}?job={job['id']}", f"/jobs/{job['id']}/") * 2:
+            assert "covia_append" in venue.http.get(url, follow_redirects=True).text
+        fork = venue.run("session/fork", **ref, append=job["output"]["turns"])
+        assert len(venue.history(venue.load(venue.export(fork), venue.agent(tools=TOOLS)))) == 3
+        venue.kill()
+        venue.start()
+        assert (send(), tally(venue)) == (job, [1])

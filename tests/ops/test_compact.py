@@ -1,5 +1,8 @@
+from http.client import HTTPConnection
+
 import pytest
 
+from agents import jsontext
 from agents.errors import Conflict
 from agents.models import Entry, Session
 from agents.store import compaction, sessions
@@ -84,3 +87,18 @@ def test_a_write_that_fails_halfway_leaves_the_session_as_it_was(agent, monkeypa
     with pytest.raises(OSError, match="No space"), sessions.locked(session):
         compaction.compact(session, "Lost", OWNER, "")
     assert (list(Session.objects.values()), list(Entry.objects.values())) == before
+
+
+def test_a_client_that_hangs_up_leaves_the_compaction_whole_or_not_begun(venue):
+    for unsent in (0, 1):
+        ref = venue.load(CHAT)
+        before = venue.export(ref)["session"]["conversation"]
+        body = jsontext.encode(ref | {"summary": "Two chats."})
+        client = HTTPConnection("127.0.0.1", venue.port)
+        headers = {"Authorization": f"Bearer {venue.token}", "Content-Length": len(body)}
+        client.request("POST", "/api/v1/ops/agent/compact-session", body[: len(body) - unsent], headers)
+        client.close()
+        venue.run("agent/compact-session", **ref, summary="Asked again.")
+        (record,) = venue.export(ref)["session"]["conversation"]
+        assert record["items"] == before
+        assert record["summary"] in ("Asked again.", "Two chats.")[: 2 - unsent]

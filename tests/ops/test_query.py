@@ -17,6 +17,11 @@ def serving(tmp_path_factory):
         yield venue, provider
 
 
+@pytest.fixture(scope="module")
+def stranger(serving):
+    return serving[0].user()
+
+
 @pytest.fixture
 def venue(serving):
     return serving[0]
@@ -169,3 +174,26 @@ def test_a_cancelled_query_drops_a_late_reply(venue, model):
     venue.run("v/test/ops/delay", delay=200, operation=ECHO)
     assert venue.get(f"/api/v1/jobs/{job['id']}")["status"] == "CANCELLED"
     assert (len(model.requests), venue.run("covia/read", path="w/late")["exists"]) == (1, False)
+
+
+@both_harnesses
+def test_a_stranger_reaches_no_model_until_admitted_and_then_tools_use_the_owners_workspace(
+    venue, model, stranger, operation
+):
+    name = venue.agent(operation=operation, tools=["v/ops/covia/write"], **STUB)
+    model.answer = calling("covia_write", path=f"w/{name}", value=1)
+    with pytest.raises(Refusal) as refused:
+        stranger.run("agent/query", agentId=f"{OWNER}/g/{name}", message="Go")
+    assert (refused.value.status, model.requests) == (403, [])
+    venue.run("agent/update", agentId=name, config={"accepts": [stranger.did]})
+    assert stranger.run("agent/query", agentId=f"{OWNER}/g/{name}", message="Go") == "done"
+    assert [user.run("covia/read", path=f"w/{name}")["exists"] for user in (venue, stranger)] == [True, False]
+
+
+def test_a_goaltree_that_gives_up_fails_the_job_and_is_left_as_it_was(venue, model):
+    model.answer = calling("fail", reason="No ferry")
+    agent = venue.agent(operation=GOALTREE, tools=["fail"], **STUB)
+    before = venue.run("agent/info", agentId=agent)
+    job = venue.invoke("agent/query", agentId=agent, message="hi")
+    assert (job["status"], job["error"], job["tokens"]["total"]) == ("FAILED", "Goal failed: No ferry", 5)
+    assert venue.run("agent/info", agentId=agent) == before

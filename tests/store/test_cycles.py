@@ -1,8 +1,11 @@
+import asyncio
+
 import pytest
 from django.db import connection
 
 from agents.harness.world import now_ms
 from agents.models.cycles import Cycle, Process
+from agents.runtime.cycle import LiveCycle
 from agents.store import agents, cycles, inbox, leases, sessions, timeline
 from agents.store.events import PROCESS
 from agents.store.history import history_of
@@ -56,3 +59,13 @@ def test_open_cycles_are_found_without_reading_the_timeline(agent):
         agent.cycles.filter(end=None),
     ):
         assert "one_cycle_at_a_time" in found.explain()
+
+
+def test_a_cycle_that_keeps_killing_its_process_is_given_up_and_suspends_the_agent(cycle):
+    for _ in range(5):
+        cycles.release([PROCESS], crashed=True)
+        live = LiveCycle(*cycles.adopt(cycle.pk), resumed=True)
+    with agents.locked(agent := live.cycle.agent):
+        live.end(asyncio.run(live.run()))
+    assert (agent.status, "stopped 5 times" in agent.error) == ("SUSPENDED", True)
+    assert not (agent.sessions.get().busy or agent.work.exists())

@@ -43,7 +43,8 @@ def test_a_batch_larger_than_a_window_keeps_every_result_under_its_call(venue):
         assert html.count('"outcome">ok') == 60, query
 
 
-def test_a_step_that_failed_reopens_with_its_cause(venue, ref):
+def test_a_step_that_failed_reopens_with_its_cause(venue):
+    ref = venue.load([{"role": "user", "content": "A private matter"}])
     job = venue.invoke("agent/step", **ref, assistant="Hello", prior=[7])
     page = venue.http.get(venue.page_url(ref), params={"job": job["id"]})
     assert "prior[0] must be an object" in page.text
