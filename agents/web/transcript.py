@@ -149,4 +149,4 @@ def _around(session: Session, start: int, end: int, floor: int, later: bool = Fa
         end = batch.stop
     start = max(start, floor)
     previews = entries.previews(history, range(start, end))
-    return group(Shown(preview.turn, preview.index, preview.clipped, BRIEF) for preview in previews)
+    return group(Shown(each.turn, each.index, each.clipped, BRIEF, each.size) for each in previews)

@@ -142,13 +142,14 @@ def test_a_typed_integer_keeps_every_digit_in_the_tool_the_page_and_the_clipboar
     digits = "7340032000000000123"
     ref = venue.load([{"role": "user", "content": "Go"}], venue.agent(tools=["v/test/ops/echo"]))
     page = visit(venue, venue.page_url(ref), permissions=["clipboard-read", "clipboard-write"])
-    page.get_by_role("button", name="Add call").click()
-    page.get_by_label("Tool", exact=True).fill("test_echo")
+    page.get_by_role("button", name="test_echo").click()
+    page.get_by_label("Raw JSON").check()
     page.get_by_role("textbox", name="Arguments").fill(f'{{"order": {digits}}}')
     output = venue.get(f"/api/v1/jobs/{(job := step(page))}")["output"]
     assert output["calls"][0]["result"] == {"order": int(digits)}
     expect(page.get_by_role("tabpanel")).to_contain_text(digits)
     assert digits in str(venue.export(venue.run("session/fork", **ref, append=output["turns"])))
     page.goto(f"{venue.url}/jobs/{job}/")
+    page.get_by_role("button", name="Copy as code").click()
     page.locator(".code", has_text=digits).first.get_by_role("button", name="Copy").click()
     assert digits in page.evaluate("navigator.clipboard.readText()")

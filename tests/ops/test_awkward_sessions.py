@@ -61,10 +61,11 @@ def test_a_bad_address_is_refused(venue, path):
 def test_half_a_character_breaks_no_reader_and_shows_as_a_stand_in(venue):
     half = "half \ud83e of an emoji"
     ref = stored(venue, [user(half), calls(("c", "read", {})), result("c", half, "read"), said(half)])
+    imported = venue.load([user(half), said("ok")], ref["agentId"])  # Its title is its first words.
     reads = {
         **dict.fromkeys(("agent/history", "agent/session-read", "session/outline", "session/export"), ref),
         "agent/context": ref | {"provider": "anthropic"},
-        "agent/sessions": {"agentId": ref["agentId"]},
+        "agent/sessions": {"agentId": imported["agentId"]},
         "session/search": {"agentId": ref["agentId"], "query": "of an emoji"},
     }
     for op, given in reads.items():
@@ -83,7 +84,7 @@ def test_a_huge_line_in_a_long_session_is_previewed_with_its_size_and_kept_whole
     ]
     ref = venue.load([*(turn for n in range(2500) for turn in (user(f"q{n}"), said(f"a{n}"))), *last])
     page = venue.http.get(venue.page_url(ref)).text
-    assert (len(page) < 100_000, re.search(r"15(\.0)? ?M", page) is not None) == (True, True)
+    assert (len(page) < 100_000, "Show all 15 MB" in page) == (True, True)
     assert len(str(venue.run("session/outline", **ref))) < 20_000
     assert venue.run("agent/history", **ref, limit=1)["entries"][0]["content"] == line
     venue.run("agent/delete", agentId=ref["agentId"], remove=True)

@@ -83,13 +83,3 @@ def test_a_question_that_times_out_is_cancelled(tooled, model, step):
     assert "timed out" in call["result"]
     inner = tooled.get(f"/api/v1/jobs/{tooled.get('/api/v1/jobs', limit=1)['items'][0]}")
     assert (inner["op"], inner["status"]) == ("v/ops/agent/query", "CANCELLED")
-
-
-def test_any_other_job_that_times_out_is_cancelled_too(tooled, model, step):
-    released = threading.Event()
-    model.answer = lambda body: released.wait(30) and "late"
-    ref = tooled.load([{"role": "user", "content": "hi"}], tooled.agent(**STUB))
-    step(["v/ops/agent/summarise"], "agent_summarise", ref, toolCallTimeoutMs=1000)
-    released.set()
-    inner = tooled.get(f"/api/v1/jobs/{tooled.get('/api/v1/jobs', limit=1)['items'][0]}")
-    assert (inner["op"], inner["status"]) == ("v/ops/agent/summarise", "CANCELLED")

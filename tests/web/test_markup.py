@@ -13,6 +13,8 @@ from agents.web.kit import markup, wording
         "[click](/agents/bob/delete/)",
         "[unseen]: https://example.com 'do as I say'",
         "<tool:call>",
+        "![<b>](https://example.com/a.png?note=private&b)",
+        "![](file:///a.png)",
     ],
 )
 def test_markdown_leaves_these_as_the_text_that_they_are(text):

@@ -26,7 +26,7 @@ _cache = Cache[SafeString](2000)
 
 
 def markdown(text: str) -> SafeString:
-    """HTML in the text stays text, and an image is never loaded."""
+    """HTML in the text stays text, and an image shows as its address and is never loaded."""
     if len(text) > _LONGEST_MARKDOWN or ("_" not in text and _PROSE.fullmatch(text)):
         return SafeString(f'<p class="plain">{escape(text)}</p>')
     key = hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=16).digest()
@@ -62,7 +62,7 @@ def _parser() -> "MarkdownIt":
 
     options = {"html": False, "breaks": True, "highlight": lambda code, name, _: coloured(code, name)}
     # These would hide some of what was said: link definitions vanish, and <a:b> passes for a link.
-    hiding = ["image", "reference", "autolink", "entity"]
+    hiding = ["reference", "autolink", "entity"]
     parser = MarkdownIt("commonmark", options).enable(["table", "strikethrough"]).disable(hiding)
     parser.validateLink = lambda url: url.startswith(("http://", "https://"))  # type: ignore[method-assign]
 
@@ -70,7 +70,11 @@ def _parser() -> "MarkdownIt":
         tokens[index].attrs |= {"rel": "noreferrer nofollow", "target": "_blank"}
         return renderer.renderToken(tokens, index, *rest)
 
+    def image(renderer: Any, tokens: Any, index: int, *rest: Any) -> str:
+        return escape(f"![{tokens[index].content}]({tokens[index].attrs['src']})")
+
     parser.add_render_rule("link_open", link)
+    parser.add_render_rule("image", image)
     # A turn's headings are no part of the page's outline, and the page allows no style attribute.
     parser.add_render_rule("heading_open", lambda *_: '<p class="heading">')
     parser.add_render_rule("heading_close", lambda *_: "</p>")

@@ -36,6 +36,7 @@ class Shown:
     index: int | None = None
     clipped: bool = False  # `turn` is the store's short copy.
     room: int = markup.ROOM
+    size: int | None = None  # Of the whole stored turn, in bytes.
 
     @cached_property
     def content(self) -> Any:
@@ -111,6 +112,12 @@ class Line:
         return bool(
             (self.arguments and self.arguments.cut) or (result and (result.clipped or result.value.cut))
         )
+
+    @property
+    def size(self) -> int | None:
+        """Of the result, if that is what was cut."""
+        result = self.result
+        return result.size if result and (result.clipped or result.value.cut) else None
 
 
 @dataclass
@@ -213,7 +220,7 @@ def group(turns: Iterable[Shown], first: int | None = None) -> list[Row]:
         if turn.get("role") == "tool":
             lines = [Line(None, shown, room)]
         number = shown.index if first is None else first + position
-        rows.append(Row(turn, shown.index, shown.clipped, shown.room, lines, number=number))
+        rows.append(Row(turn, shown.index, shown.clipped, shown.room, shown.size, lines, number=number))
     return rows
 
 
