@@ -3,14 +3,18 @@
 import logging
 import os
 from collections.abc import Awaitable
+from functools import lru_cache
 from typing import Any
 
-from django.core.asgi import get_asgi_application
+import django
+from django.core.handlers.asgi import ASGIHandler
 from django.core.signals import request_started
 from django.db import close_old_connections, reset_queries
+from django.http import HttpRequest
+from django.urls import ResolverMatch, resolve
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "venue.settings")
-_django = get_asgi_application()
+django.setup(set_prefix=False)
 
 # These are synchronous, so each would start a thread for every request and hold it while that waits.
 request_started.disconnect(reset_queries)
@@ -34,6 +38,18 @@ logging.getLogger("uvicorn.error").addFilter(
 
 
 _IMPORTS = ("/api/v1/import", "/import/")
+_resolve = lru_cache(256)(resolve)  # Django tries some two hundred patterns in turn.
+
+
+class _Django(ASGIHandler):
+    chunk_size = 2**20
+
+    def resolve_request(self, request: HttpRequest) -> ResolverMatch:
+        request.resolver_match = _resolve(request.path_info)
+        return request.resolver_match
+
+
+_django = _Django()
 
 
 async def application(scope: Any, receive: Receive, send: Send) -> None:
@@ -74,7 +90,8 @@ async def _guarded(scope: Any, receive: Receive, send: Send) -> None:
         with faults.explained():
             if not (response := await guard.turn_away(guard.check_source(scope))):
                 await backlog.caught_up(0.1)  # So that whoever made a call finds it recorded.
-                await _django(scope, receive, with_headers)
+                # Calling the handler itself would start a thread for each request, only to close it.
+                await _django.handle(scope, receive, with_headers)
                 return
     except Refused as refusal:
         response = error_response(refusal)

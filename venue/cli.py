@@ -37,14 +37,17 @@ def _run(words: list[str]) -> None:
         print(f"venue {__version__}")
         return
 
+    gc.disable()  # Importing makes no garbage.
     import django
     from django.core.management import execute_from_command_line, get_commands
 
+    django.setup()
+    gc.freeze()  # What is loaded stays, so no collection need walk it, not even the one at exit.
+    gc.enable()
     # Reading a log makes millions of objects and few cycles: the default spends a sixth of it collecting.
     gc.set_threshold(20_000)
     # A request waits this long for a thread that is busy importing, at every row that it reads.
     sys.setswitchinterval(0.0005)
-    django.setup()
     own = sorted(name for name, app in get_commands().items() if app == "agents")
     if words in ([], ["help"], ["--help"], ["-h"]):
         print(_usage([name for name in _FIRST if name in own] + [name for name in own if name not in _FIRST]))

@@ -65,14 +65,14 @@ async def invoke(request: HttpRequest, wait: str | None = None) -> HttpResponse:
 
 
 @router.get("/jobs", summary="List your jobs' ids, the newest first")
-def list_jobs(
+async def list_jobs(
     request: HttpRequest,
     offset: Annotated[int, Field(ge=0, le=2**31)] = 0,
     limit: Annotated[int, Field(ge=1, le=1000)] = 100,
 ) -> HttpResponse:
     mine = Job.objects.filter(user=caller_of(request).user).order_by("-pk")
-    items = list(mine.values_list("jid", flat=True)[offset : offset + limit])
-    return json_response({"items": items, "total": mine.count(), "offset": offset, "limit": limit})
+    items = await db(list, mine.values_list("jid", flat=True)[offset : offset + limit])
+    return json_response({"items": items, "total": await db(mine.count), "offset": offset, "limit": limit})
 
 
 @router.get("/jobs/{job_id}", summary="Read a job")

@@ -11,7 +11,7 @@ from agents.models import Agent, Job
 from agents.runtime.authority import Caller, authorize
 from agents.runtime.call import Call
 from agents.runtime.registry import Input, Operation, State
-from agents.store import events, jobs, leases, sessions
+from agents.store import bulk, events, jobs, leases, sessions
 
 _LONGEST_KEY = 255
 
@@ -54,7 +54,7 @@ def admit_job(caller: Caller, op: Operation, args: Input, given: Any, key: str |
                 op.accept(call, args)
             else:
                 job.process = events.PROCESS
-                job.save()
+                bulk.add(job)
                 if caller.sessions:
                     job.quotes.add(*caller.sessions)
     except IntegrityError:

@@ -35,6 +35,22 @@ def values(model: type[Model], names: tuple[str, ...], where: str, *given: Any) 
     return list(zip(*columns, strict=True))
 
 
+def first(model: type[Model], name: str, where: str, *given: Any) -> Any:
+    """One column of the first row, or None."""
+    return next((value for (value,) in values(model, (name,), where, *given)), None)
+
+
+def change(model: type[Model], changes: dict[str, Any], where: str, *given: Any) -> int:
+    """How many rows there were to change."""
+    fields = [field for field in model._meta.concrete_fields if field.name in changes]
+    assert len(fields) == len(changes), changes.keys()
+    settings = ", ".join(f"{_column(field)} = %s" for field in fields)
+    prepared = [field.get_prep_value(changes[field.name]) for field in fields]
+    with connection.cursor() as cursor:
+        cursor.execute(f"UPDATE {model._meta.db_table} SET {settings} WHERE {where}", [*prepared, *given])
+        return int(cursor.rowcount)
+
+
 def add(row: M) -> M:
     """Insert one row, and read back the key that the database chose."""
     if connection.vendor != "sqlite":

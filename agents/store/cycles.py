@@ -52,7 +52,7 @@ def begin(agent: Agent, *, here: bool) -> tuple[Cycle, list[Work]] | None:
     """Open a cycle if the agent is idle and has work. Call it within `agents.locked`."""
     if agent.status != Agent.Status.SLEEPING or not (work := inbox.next_batch(agent)):
         return None
-    if open_cycles().filter(agent=agent).exists():  # One that was stopped has yet to close.
+    if bulk.first(Cycle, "id", 'agent_id = %s AND "end" IS NULL', agent.pk):  # Stopped, and yet to close.
         return None
     session = agent.sessions.select_for_update().filter(pk=work[0].session_id).first()
     if session is None:  # Deleted this instant, and its work with it.

@@ -10,27 +10,27 @@ from agents.errors import Busy, Refused
 from agents.harness.turns import Tokens
 from agents.models import Agent, Job, Session
 from agents.models.cycles import Work
-from agents.store import jobs
+from agents.store import bulk, jobs
 
 
 def add(session: Session, kind: str, **fields: Any) -> None:
     agent, limit = session.agent, config.settings().limits.concurrent_jobs
-    if agent.work.count() >= limit:
+    if bulk.first(Work, "id", "agent_id = %s LIMIT 1 OFFSET %s", agent.pk, limit - 1):
         raise Busy(
             f"Agent {agent.name} has {limit} messages and tasks waiting, which is the limit"
             " (limits.concurrent_jobs in venue.toml). Try again when it has caught up."
         )
-    Work.objects.create(agent=agent, session=session, kind=kind, **fields)
+    bulk.add(Work(agent=agent, session=session, kind=kind, **fields))
 
 
 def next_batch(agent: Agent) -> list[Work]:
     """The oldest task, else the oldest message, with every message of its session. The task comes last."""
-    waiting = list(agent.work.order_by("pk").values_list("pk", "kind", "session"))
+    waiting = bulk.values(Work, ("id", "kind", "session_id"), "agent_id = %s ORDER BY id", agent.pk)
     if not waiting:
         return []
     lead, _, session = next((row for row in waiting if row[1] == Work.Kind.TASK), waiting[0])
     ids = [pk for pk, kind, of in waiting if pk == lead or (of == session and kind != Work.Kind.TASK)]
-    return _in_order(Work.objects.filter(pk__in=ids))
+    return _in_order(bulk.select(Work, f"id IN ({', '.join(map(str, ids))})"))
 
 
 def taken(agent: Agent) -> list[Work]:

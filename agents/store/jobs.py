@@ -10,7 +10,7 @@ from agents import jsontext
 from agents.errors import NotFound, Refused
 from agents.harness.world import now_ms
 from agents.models import Job, Session
-from agents.store import events
+from agents.store import bulk, events
 from agents.store.sessions import read_id
 
 _SESSION_ID = re.compile(r'essionId":"(?:0x)?([0-9a-fA-F]{32})"')
@@ -43,8 +43,8 @@ def settle(job_id: str, status: str, **fields: Any) -> bool:
 
 
 def _end(job_id: str, status: str, **fields: Any) -> bool:
-    ending = {"status": status, "updated": now_ms(), "process": None, **fields}
-    return bool(Job.objects.filter(jid=job_id, status__in=Job.OPEN).update(**ending))
+    ending = {"status": str(status), "updated": now_ms(), "process": None, **fields}
+    return bool(bulk.change(Job, ending, "jid = %s AND status IN (%s, %s)", job_id, *Job.OPEN))
 
 
 def note_quotes(job: Job, output: Any, used: Session | None) -> None:

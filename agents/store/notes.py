@@ -4,6 +4,7 @@ from typing import Any
 
 from agents.formats.transcript import Setup
 from agents.models import Note, Session
+from agents.store import bulk
 
 SETUP = ("system", "tools", "settings")
 INFERRED = "inferred"  # Tool definitions guessed from the calls, where the source recorded none.
@@ -14,8 +15,8 @@ CONFIG = "config"  # The agent's config in an imported export. It is shown, and 
 
 
 def get(session: Session, key: str, at: int | None = None) -> Any:
-    notes = Note.objects.filter(session=session, key=key, index__lte=session.size if at is None else at)
-    return notes.order_by("-index").values_list("value", flat=True).first()
+    latest = 'session_id = %s AND "key" = %s AND "index" <= %s ORDER BY "index" DESC LIMIT 1'
+    return bulk.first(Note, "value", latest, session.pk, key, session.size if at is None else at)
 
 
 def put(session: Session, key: str, value: Any, index: int = 0) -> None:

@@ -18,7 +18,7 @@ from django.dispatch import receiver
 from agents.cache import Cache
 from agents.models import Entry, Loan, Session
 from agents.models.sent import Sent
-from agents.store import deltas, erasure
+from agents.store import bulk, deltas, erasure
 from agents.store.history import LOG_SIZE, History, history_of
 
 _CAPACITY = 32_000_000  # Bytes of newest bodies in memory, which spare the next call a rebuild.
@@ -39,8 +39,10 @@ def keep(session: Session, index: int, format_: str, body: bytes) -> int:
     """
     history = history_of(session)
     reply = _entry_id(history, index)
-    earlier = Sent.objects.filter(log=session.pk, **({} if reply is None else {"reply__isnull": False}))
-    last = earlier.order_by("-id").values_list("id", "index").first()
+    earlier = "log = %s" if reply is None else "log = %s AND reply IS NOT NULL"
+    last = next(
+        iter(bulk.values(Sent, ("id", "index"), f"{earlier} ORDER BY id DESC LIMIT 1", session.pk)), None
+    )
     pieces, added = deltas.difference(_body(session.pk, last[0]) if last else b"", body)
     turns = history[last[1] if last else session.context_start : index]
     row = Sent.objects.create(

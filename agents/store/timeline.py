@@ -10,6 +10,7 @@ from agents import jsontext
 from agents.harness.turns import Turn, result_of
 from agents.models import Agent, Entry, Session
 from agents.models.cycles import Briefing, Cycle
+from agents.store import bulk
 from agents.store.erasure import SESSION_DELETED
 
 _STAMPS = ("ts", "ms", "source")
@@ -49,7 +50,7 @@ def fold(detail: dict[str, Any], stored: Mapping[int, Turn]) -> dict[str, Any]:
 def briefing_for(session: Session, value: dict[str, Any]) -> int:
     """Call it within `sessions.locked`."""
     digest = hashlib.sha256(jsontext.encode(value)).hexdigest()
-    found = Briefing.objects.filter(session=session, digest=digest).values_list("pk", flat=True).first()
+    found: int | None = bulk.first(Briefing, "id", "session_id = %s AND digest = %s", session.pk, digest)
     return found or Briefing.objects.create(session=session, digest=digest, value=value).pk
 
 
