@@ -19,8 +19,8 @@ from agents.store.search.engines import engine
 # A long text is indexed in overlapping pieces. Whole, it would hold most trigrams and match most queries.
 OVERLAP = 32
 _PIECE = 2048
-_PIECES = 32  # At most, for one entry. The index stores the gaps between rows, so more would swell it.
-_LOG_ROWS = 2**32  # Room for 134 million entries in a session.
+_PIECES = 16  # At most, for one entry. The index stores the gaps between rows, so more would swell it.
+_LOG_ROWS = 2**32  # Room for 268 million entries in a session.
 
 
 def first_row(entry_id: int) -> int:
