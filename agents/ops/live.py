@@ -51,7 +51,7 @@ class TaskState(TypedDict):
 
 def _accept_chat(call: Call, args: MessageInput) -> None:
     call.optional_session(args.session_id)
-    if call.agent.pk in call.caller.within:
+    if call.agent.pk in inbox.waiting_for(call.caller.within):
         raise Refused(
             f"Agent {call.agent.name} is waiting for this very call, so it could never answer a chat."
             " Use query or message."

@@ -18,7 +18,7 @@ class Caller:
     agent: str | None = None  # Set when one of that user's agents is calling a tool.
     caps: list[Cap] | None = None
     depth: int = 0  # How many agents deep this call is.
-    within: tuple[int, ...] = ()  # The agents whose live cycles are waiting for this call.
+    within: tuple[int, ...] = ()  # The agent whose live cycle is waiting for this call, if one is.
     sessions: tuple[int, ...] = ()  # Those in which the calls that led here were made.
 
     @property

@@ -63,8 +63,7 @@ class LiveCycle:
         frame = open_frame(config.flavour, stage.conversation, task=task, midway=True)
         frame = replace(frame, task_open=frame.task_open and not recorder.trace.task)
         depth = max((item.depth for item in self.work), default=0)
-        within = (agent.pk, *(waiter for item in self.work for waiter in item.within))
-        tools = Toolbox(stage, Caller(agent.owner_id, depth=depth, within=within))
+        tools = Toolbox(stage, Caller(agent.owner_id, depth=depth, within=(agent.pk,)))
         harness = replace(stage.harness(tools), record=recorder.record)
         return await loop.run(harness, model, frame, recorder.trace)
 

@@ -14,7 +14,7 @@ from agents.runtime.authority import Caller
 from agents.runtime.catalog import AGENT_PREFIX
 from agents.runtime.registry import lookup
 from agents.runtime.stage import Stage
-from agents.store import recorded, workspace
+from agents.store import inbox, recorded, workspace
 from agents.store.entries import signature
 from agents.store.threads import db
 
@@ -73,8 +73,7 @@ async def run_as(caller: Caller, operation: str, arguments: dict[str, Any]) -> A
         return await served.call_tool(caller, operation, arguments)
     if operation.startswith(AGENT_PREFIX):
         operation, arguments = QUERY, {"agentId": operation, "message": arguments.get("message")}
-    op = lookup(operation)
-    run = _run_for_this_call if op.job and not op.accept else execute.run
+    run = _run_for_this_call if lookup(operation).job else execute.run
     return Answer(await run(caller, operation, arguments))
 
 
@@ -83,7 +82,10 @@ async def _run_for_this_call(caller: Caller, operation: str, arguments: dict[str
     try:
         return await (await asyncio.shield(starting)).result()
     except asyncio.CancelledError:
-        # No one is left to read the result, so the job must stop calling models and tools.
         with suppress(Refused):
-            await execute.cancel(caller, (await starting).job.jid)
+            job_id = (await starting).job.jid
+            if lookup(operation).accept:
+                await db(inbox.stop_waiting, job_id)
+            else:  # No one is left to read the result, so the job must stop calling models and tools.
+                await execute.cancel(caller, job_id)
         raise

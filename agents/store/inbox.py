@@ -37,6 +37,21 @@ def taken(agent: Agent) -> list[Work]:
     return _in_order(agent.work.filter(taken=True))
 
 
+def waiting_for(agent_ids: Iterable[int]) -> set[int]:
+    """Those agents, and all whose cycles wait for one of them through a chain of chats."""
+    found, newest = set(agent_ids), set(agent_ids)
+    while newest:
+        chats = Work.objects.filter(agent__in=newest).values_list("within", flat=True)
+        newest = {waiter for within in chats for waiter in within} - found
+        found |= newest
+    return found
+
+
+def stop_waiting(job_id: str) -> None:
+    """The chat will still be answered, but the cycle that sent it has gone on."""
+    Work.objects.filter(jid=job_id).update(within=[])
+
+
 def task_counts(agents: Iterable[Agent]) -> dict[int, int]:
     tasks = Work.objects.filter(agent__in=agents, kind=Work.Kind.TASK)
     return dict(tasks.values_list("agent").annotate(Count("pk")))

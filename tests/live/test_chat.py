@@ -195,6 +195,31 @@ def test_a_chat_that_would_wait_for_itself_is_refused_at_once(cast, models):
     assert "could never answer" in bob.timeline()[0]["inferences"][0]["calls"][0]["result"]
 
 
+def test_of_agents_that_start_chats_in_a_ring_the_last_is_refused(cast, models):
+    ring, jobs, turns = [cast(tools=["v/ops/agent/chat"]) for _ in range(3)], [], []
+    for one, other in zip(ring, ring[1:] + ring[:1], strict=True):
+        turns.append(Held(calls("agent_chat", agentId=other.name, message="ping")))
+        models.scripts[one.name] = [turns[-1]]
+        jobs.append(one.start("chat", message="go"))
+    for turn in turns:
+        before = ring[0].venue.get("/api/v1/jobs")["total"]
+        turn.release()
+        wait_for(lambda before=before: ring[0].venue.get("/api/v1/jobs")["total"] > before)
+    assert [one.outcome(job)["status"] for one, job in zip(ring, jobs, strict=True)] == ["COMPLETE"] * 3
+    results = [str(one.timeline()[0]["inferences"][0]["calls"][0]["result"]) for one in ring]
+    assert ["could never answer" in result for result in results] == [False, False, True]
+
+
+def test_an_agent_that_gave_up_on_a_chat_can_be_answered_by_one(cast, models):
+    ann, bob = cast(tools=["v/ops/agent/chat"], toolCallTimeoutMs=1000), cast(tools=["v/ops/agent/chat"])
+    models.scripts[ann.name] = [calls("agent_chat", agentId=bob.name, message="ping"), "gave up", "thanks"]
+    models.scripts[bob.name] = [late := Held(calls("agent_chat", agentId=ann.name, message="pong"))]
+    assert ann.run("chat", message="go")["response"] == "gave up"
+    late.release()
+    bob.settled()
+    assert bob.timeline()[0]["inferences"][0]["calls"][0]["result"]["response"] == "thanks"
+
+
 def test_an_agent_that_messages_itself_stops_at_the_depth_limit(cast, models):
     bob = cast(tools=["v/ops/agent/message"])
     again = calls("agent_message", agentId=bob.name, message="again")

@@ -37,6 +37,7 @@ def chatter():
 TOOLS = {
     "result": lambda **result: result,
     "same": lambda **given: {"content": [], "structuredContent": given},
+    "long": lambda size: text("x" * size),
     "pid": lambda: text(os.getpid()),
     "environment": lambda: text(json.dumps(dict(os.environ))),
     "tally": tally,

@@ -34,7 +34,7 @@ def model():
 def tooled(tmp_path_factory, allowed, model):
     toml = [
         f'[http]\nallow = ["127.0.0.1:{allowed.port}"]\nresponse_mb = 1\n',
-        "[limits]\nagent_depth = 2\n",
+        "[limits]\nagent_depth = 2\nbody_mb = 1\n",
         '[users.granted]\nmcp = ["local"]\n',
         child("local", more='env = {GREETING = "hello"}\npass_env = ["SHOP_PASSWORD"]'),
         child("mortal"),

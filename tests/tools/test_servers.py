@@ -67,6 +67,11 @@ def test_awkward_arguments_do_not_break_the_connection(step):
     assert call["result"] == {"big": 2**70 + 1, "half": "a\ufffd", "none": None, "nul": "\0"}
 
 
+def test_a_result_past_the_limit_fails_its_call_alone(step):
+    assert "The call ran, but its result is over 1 MB" in step(LOCAL, "long", {"size": 2**20})["result"]
+    assert step(LOCAL, "long", {"size": 3})["result"] == "xxx"
+
+
 def test_a_stray_print_is_passed_over(step):
     assert step(LOCAL, "chatter")["result"] == "spoke"
 

@@ -72,7 +72,7 @@ class Connection:
         self.calls += 1
         try:
             # The SDK cannot write a lone surrogate, and drops the connection when it tries.
-            return answer_from(await self._client.call_tool(tool, jsontext.well_formed(arguments)))
+            answer = answer_from(await self._client.call_tool(tool, jsontext.well_formed(arguments)))
         except asyncio.CancelledError:
             self._suspect = True
             raise
@@ -87,6 +87,12 @@ class Connection:
         finally:
             self.calls -= 1
             self._close_if_retired()
+        megabytes = config.settings().limits.body_mb
+        if len(jsontext.encode([answer.result, answer.parts])) > megabytes * 2**20:
+            raise Refused(
+                f"The call ran, but its result is over {megabytes} MB (limits.body_mb in venue.toml)"
+            )
+        return answer
 
     async def close(self) -> None:
         self._end()
