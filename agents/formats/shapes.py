@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from agents.formats.transcript import Setup
-from agents.formats.wire.fields import Json, as_object, as_string
+from agents.formats.wire.fields import Json, as_object, as_string, is_whole
 
 _YEAR_9999 = 253_370_764_800_000
 _MAX_COUNT = 10**12  # Sums of these still fit a database's integers.
@@ -106,6 +106,8 @@ def mend_setup(setup: Setup) -> Json:
         tool["parameters"] = as_object(tool.get("parameters"))
         _mend_raw(tool)
     settings = setup.settings or {}
+    if is_whole(settings.get("maxTokens")):
+        settings["maxTokens"] = int(settings["maxTokens"])
     unusable = [key for key, value in settings.items() if key not in _SETTINGS or not _SETTINGS[key](value)]
     aside = {key: settings.pop(key) for key in unusable}
     for format_, options in settings.get("providerOptions", {}).items():

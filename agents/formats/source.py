@@ -148,6 +148,8 @@ def _cause(text: str, error: jsontext.BadJson, first_line: int | None = None) ->
     if (position := text.find("\0")) >= 0:
         where = "" if first_line is None else f" at line {text.count(chr(10), 0, position) + 1}"
         return f"bytes that are not UTF-8 or UTF-16 text{where}"
+    if text.lstrip().startswith("```"):
+        return f"{error}. Delete the Markdown fence"
     if error.line is None and first_line is not None:
         return f"{error}, in the document that starts at line {first_line}"
     return str(error)

@@ -17,7 +17,11 @@ from agents.errors import Refused
 Place = tuple[str | int, ...]
 
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,4000})(\.[0-9]+)?([eE][-+]?[0-9]+)?\Z")
-_UNSEEN = {"\t": " Indent with spaces, not tabs.", "\xa0": " Retype the no-break space here or just above."}
+_SLIPS = {
+    "\t": " Indent with spaces, not tabs.",
+    "\xa0": " Retype the no-break space here or just above.",
+    "```": " Delete the Markdown fence.",
+}
 _WORDS = {
     spelled: value
     for word, value in {"": None, "~": None, "null": None, "true": True, "false": False}.items()
@@ -73,7 +77,7 @@ def load(data: bytes) -> Document:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         near = "".join(text.split("\n")[max(line - 2, 0) : line])
-        hint = "".join(advice for mark, advice in _UNSEEN.items() if mark in near)
+        hint = "".join(advice for mark, advice in _SLIPS.items() if mark in near)
         start = f" ({error.context} at line {error.context_mark.line + 1})" if error.context_mark else ""
         raise BadFile(f"not valid YAML: {error.problem}{start}.{hint}", line) from None
     except yaml.reader.ReaderError as error:

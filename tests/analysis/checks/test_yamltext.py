@@ -38,6 +38,7 @@ def test_plain_words_and_dates_stay_text():
         (b"a: &x [1]\nb: *x", 2, "aliases"),
         (b"a: 1\nb: !!python/object:os.system ls", 2, "tags"),
         (b"a:\n\tb: 1", 2, "spaces, not tabs"),
+        (b"```yaml\na: 1\n```", 1, "Markdown fence"),
         (b"a: 1\nb: caf\xe9", 2, "UTF-8"),
         ("a:\xa01\nb: 2".encode(), 2, "no-break space"),
         (b"a: 1\nb: \x00 text", 2, "not valid YAML"),

@@ -19,6 +19,7 @@ LOGS = ["chat lines", "codex", "claude code", "langsmith", "genai", "langgraph v
         (b"", "the file is empty"),
         (b"\xef\xbb\xbf \r\n\n", "the file is empty"),
         (b"\nDear diary\n", "not valid JSON at line 2"),
+        (b'```json\n{"messages":\n[]}\n```\n', "at line 1.*Delete the Markdown fence"),
         (b'{"name": "venue"}', "not a known transcript format: from line 1"),
         (b'{"messages": []}', "not a known transcript format"),
         (document({"messages": logs.chat_messages()})[:60], "not valid JSON at line 5"),
@@ -124,3 +125,9 @@ def test_a_log_is_never_held_in_memory(name, monkeypatch):
         tracemalloc.stop()
     assert turns >= 200
     assert peak < len(data) / 4
+
+
+@pytest.mark.parametrize("limit", [256, 256.0, "256"])
+def test_a_token_limit_is_read_however_it_is_spelled(limit):
+    read = session(document({"max_tokens": limit, "messages": [{"role": "user", "content": "a"}]}))
+    assert repr(read.setups[0].settings["maxTokens"]) == "256"
