@@ -24,8 +24,6 @@ from agents.store.threads import db, db_when_back
 
 T = TypeVar("T")
 
-CANCEL = "jobs/cancel"  # With the job's id.
-
 logger = logging.getLogger(__name__)
 
 _running: dict[str, asyncio.Task[Any]] = {}
@@ -43,7 +41,9 @@ class Started:
         if not self.task.done():
             raise Refused(f"Job {self.job.jid} is still running. Read it at /api/v1/jobs/{self.job.jid}.")
         if self.task.cancelled():
-            raise Refused(f"Job {self.job.jid} was cancelled")
+            job = await waiting.ended(self.job.jid, 0)
+            reason = job.error if job.status == Job.Status.FAILED else None
+            raise Refused(reason or f"Job {job.jid} was cancelled")
         return self.task.result()
 
     async def ended(self, seconds: float) -> None:
@@ -100,7 +100,7 @@ def _cancel(caller: Caller, job_id: str) -> None:
     with transaction.atomic():
         cycles.withdraw(job)
         if jobs.settle(job.jid, Job.Status.CANCELLED, error="Cancelled"):
-            events.publish(CANCEL, job.jid)
+            events.publish(jobs.STOP, job.jid)
 
 
 def _spawn(work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:

@@ -72,7 +72,7 @@ async def _running(
 
 
 async def _obey() -> None:
-    orders: dict[str, Callable[[Any], None]] = {cycles.STOP: dispatch.stop, execute.CANCEL: execute.stop}
+    orders: dict[str, Callable[[Any], None]] = {cycles.STOP: dispatch.stop, jobs.STOP: execute.stop}
     with events.listening(*orders) as heard:
         while True:
             topic, which = await heard.get()

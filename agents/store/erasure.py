@@ -4,11 +4,10 @@ import sqlite3
 from contextlib import closing
 
 from django.db import connection, transaction
-from django.db.models import Case, F, QuerySet, TextField, Value, When
 from django.dispatch import Signal
 
 from agents.models import Agent, Entry, Job, Loan, Session
-from agents.store import conversations, files, sessions, tally
+from agents.store import conversations, files, jobs, sessions, tally
 from agents.store.history import LOG_SIZE, History
 
 # Sent inside the transaction, with the session as sender, while the rows still exist.
@@ -21,8 +20,8 @@ SESSION_DELETED = "Session deleted"
 def delete_session(session: Session, sparing_job: str | None = None) -> None:
     """`sparing_job` is the job that does the deleting."""
     with sessions.locked(session):
-        for jobs in (Job.objects.filter(session=session), Job.objects.filter(quotes=session)):
-            _erase_jobs(jobs.exclude(jid=sparing_job or ""), SESSION_DELETED)
+        for found in (Job.objects.filter(session=session), Job.objects.filter(quotes=session)):
+            jobs.erase(found.exclude(jid=sparing_job or ""), SESSION_DELETED)
         logs = {session.pk, *session.loans.values_list("log", flat=True)}
         session.loans.all().delete()
         owned = set(Session.objects.filter(pk__in=logs).exclude(pk=session.pk).values_list("pk", flat=True))
@@ -40,7 +39,7 @@ def remove_agent(agent: Agent, sparing_job: str | None = None) -> None:
     while session := Session.objects.filter(agent=agent).first():
         delete_session(session, sparing_job)
     with transaction.atomic():
-        _erase_jobs(Job.objects.filter(agent=agent).exclude(jid=sparing_job or ""), "Agent deleted")
+        jobs.erase(Job.objects.filter(agent=agent).exclude(jid=sparing_job or ""), "Agent deleted")
         Agent.objects.filter(pk=agent.pk).delete()
     scrub()
 
@@ -52,13 +51,6 @@ def scrub() -> None:
         # Only a short wait: a long reader, such as a backup, would hold up every writer meanwhile.
         with closing(sqlite3.connect(files.live(), timeout=0.2)) as log:
             log.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-
-
-def _erase_jobs(jobs: QuerySet[Job], reason: str) -> None:
-    status = Case(
-        When(status__in=Job.OPEN, then=Value(Job.Status.FAILED.value, TextField())), default=F("status")
-    )
-    jobs.update(status=status, input=None, output=None, prompt=None, error=reason)
 
 
 def _unlent(log: int) -> list[tuple[int, int]]:

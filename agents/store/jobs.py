@@ -5,6 +5,7 @@ from collections.abc import Collection
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Case, F, QuerySet, TextField, Value, When
 
 from agents import jsontext
 from agents.errors import NotFound, Refused
@@ -12,6 +13,8 @@ from agents.harness.world import now_ms
 from agents.models import Job, Session
 from agents.store import bulk, events
 from agents.store.sessions import read_id
+
+STOP = "jobs/stop"  # With the id of a job that has been ended while its operation runs.
 
 _SESSION_ID = re.compile(r'essionId":"(?:0x)?([0-9a-fA-F]{32})"')
 
@@ -45,6 +48,16 @@ def settle(job_id: str, status: str, **fields: Any) -> bool:
 def _end(job_id: str, status: str, **fields: Any) -> bool:
     ending = {"status": str(status), "updated": now_ms(), "process": None, **fields}
     return bool(bulk.change(Job, ending, "jid = %s AND status IN (%s, %s)", job_id, *Job.OPEN))
+
+
+def erase(jobs: QuerySet[Job], reason: str) -> None:
+    """Those that are running fail and are stopped, since no one could read or cancel them afterwards."""
+    for job_id in jobs.filter(status__in=Job.OPEN, process__isnull=False).values_list("jid", flat=True):
+        events.publish(STOP, job_id)
+    status = Case(
+        When(status__in=Job.OPEN, then=Value(Job.Status.FAILED.value, TextField())), default=F("status")
+    )
+    jobs.update(status=status, input=None, output=None, prompt=None, error=reason)
 
 
 def note_quotes(job: Job, output: Any, used: Session | None) -> None:

@@ -152,6 +152,24 @@ def test_deleting_a_session_fails_its_chats_and_erases_what_its_cycles_kept(cast
         assert b"swordfish" not in (tmp_path / "copy").read_bytes()
 
 
+@pytest.mark.parametrize(
+    ("op", "reason"), [("delete-session", "Session deleted"), ("delete", "Agent deleted")]
+)
+def test_deleting_stops_the_jobs_that_it_erases(cast, op, reason):
+    bob = cast("hello", held := Held(calls("test_echo")), tools=[ECHO])
+    ref = {"sessionId": bob.run("chat", message="hi")["sessionId"]}
+    asked, deleted = (ref, ref) if op == "delete-session" else ({}, {"remove": True})
+    with ThreadPoolExecutor() as pool:
+        query = pool.submit(bob.run, "query", message="and?", **asked)
+        held.reached()
+        bob.run(op, **deleted)
+        try:
+            assert str(query.exception(30)) == reason
+        finally:
+            held.release()
+    assert len(bob.requests) == 2
+
+
 def test_a_cancelled_chat_leaves_the_queue_or_stops_its_cycle(cast):
     bob = cast(held := Held())
     taken, queued, kept = (bob.start("chat", message=text) for text in ("taken", "withdrawn", "kept"))
