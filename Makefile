@@ -18,8 +18,9 @@ demo: setup
 	$(BIN)/venue demo
 
 browser: setup
-	command -v chromium >/dev/null || $(BIN)/playwright install chromium \
-		|| { apt-get update -qq && apt-get install -y -qq chromium; }
+	command -v chromium-headless-shell >/dev/null || command -v chromium >/dev/null \
+		|| $(BIN)/playwright install chromium \
+		|| { apt-get update -qq && apt-get install -y -qq chromium-headless-shell; }
 
 test: browser
 	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile

@@ -1,11 +1,11 @@
 """Retake the README's picture from a fresh demo: `make screenshot`."""
 
-import shutil
 import tempfile
 from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
+from tests.support import chromium
 from tests.support.server import Server
 
 PICTURE = Path(__file__).parents[1] / "docs" / "screenshot.png"
@@ -31,7 +31,7 @@ def main():
         Server(home, command="demo") as demo,
         sync_playwright() as driver,
     ):
-        browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
+        browser = chromium.launch(driver)
         page = browser.new_page(viewport={"width": 1440, "height": 1010}, device_scale_factor=1.5)
         step_a_better_reply(page, demo)
         page.screenshot(path=PICTURE, animations="disabled")

@@ -1,6 +1,5 @@
 """In Chromium: from a click on the demo to the frame that shows its result, and scrolling a long session."""
 
-import shutil
 import statistics
 from collections.abc import Iterator
 
@@ -8,6 +7,7 @@ from playwright.sync_api import Locator, Page, sync_playwright
 
 from benchmarks.measure import Row, fresh_venue
 from benchmarks.workload import rounds
+from tests.support import chromium
 
 TURNS = 10_000
 
@@ -52,7 +52,7 @@ CLICKS = {
 
 def run(full: bool) -> Iterator[Row]:
     with fresh_venue(command="demo") as venue, sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page = chromium.launch(playwright).new_page()
         page.goto(f"{venue.url}/?token={venue.token}")
         link = page.get_by_role("link", name="Why was order 4417 refunded?").get_attribute("href")
         for job, (role, name, wanted) in CLICKS.items():

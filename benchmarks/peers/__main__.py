@@ -3,13 +3,13 @@
 import argparse
 import importlib
 import os
-import shutil
 import signal
 import sys
 
 from playwright.sync_api import sync_playwright
 
 from benchmarks.peers import install, report
+from tests.support import chromium
 
 TOOLS = ["venue", *install.REQUIREMENTS]
 
@@ -30,7 +30,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the peers are stopped too.
     results: report.Results = {}
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        browser = chromium.launch(playwright)
         for tool in tools:
             module = importlib.import_module(f"benchmarks.peers.{tool}")
             print(module.NAME, file=sys.stderr)

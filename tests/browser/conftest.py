@@ -1,11 +1,10 @@
 """One Chromium for all browser tests. A page fails its test if it logs an error."""
 
-import shutil
-
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
+from tests.support import chromium
 from tests.support.server import Server
 
 expect.set_options(timeout=15_000)
@@ -15,7 +14,7 @@ expect.set_options(timeout=15_000)
 @pytest.fixture(scope="package")
 def browser():
     with sync_playwright() as playwright:
-        launched = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        launched = chromium.launch(playwright)
         yield launched
         launched.close()
 
