@@ -3,18 +3,25 @@ BIN := .venv/bin
 # uv installs in seconds; pip does the same job where uv is absent.
 INSTALL := $(if $(shell command -v uv),uv pip install --quiet --python $(BIN)/python,$(BIN)/python -m pip install --quiet)
 
-.PHONY: screenshot soak test-examples test-model test-postgres test-install setup demo test test-mcp lint bench bench-peers browser
+.PHONY: screenshot soak test-docs test-examples test-model test-postgres test-install setup demo test test-mcp lint bench bench-peers browser
 
 setup: .venv/installed
 
-.venv/installed: pyproject.toml constraints.txt
-	@test -x $(BIN)/python || $(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' \
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' \
 		|| { echo "Venue needs Python 3.11 or later. Name one: make demo PYTHON=python3.13"; exit 1; }
-	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(PYTHON) -m venv .venv || { rm -f $@; exit 1; }
+
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) --constraint constraints.txt --editable '.[dev]'
+	touch .venv/runnable $@
+
+# The demo does not wait for the test tools.
+.venv/runnable: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --constraint constraints.txt --editable .
 	touch $@
 
-demo: setup
+demo: .venv/runnable
 	$(BIN)/venue demo
 
 browser: setup
@@ -36,6 +43,10 @@ test-postgres: browser
 # Records, stops, answers and replays each program in examples/, in an environment of its own.
 test-examples: setup
 	$(BIN)/pytest -q tests/examples/check_*.py
+
+# Runs the shell and Python examples of README.md and docs/.
+test-docs: setup
+	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4 tests/docs/run_examples.py
 
 # WAYS="wheel uv" tries only those, of wheel, uv, pipx and pip.
 test-install: setup

@@ -1,4 +1,3 @@
-import re
 from pathlib import Path
 
 import pytest
@@ -72,16 +71,10 @@ def test_notepads_suffix_is_noticed(read):
         read(CLEAN, "venue.toml.txt")
 
 
-def test_every_key_is_documented_and_every_example_is_valid(read):
+def test_every_key_is_documented():
     manual = (DOCS / "configuration.md").read_text(encoding="utf-8")
     sections = [
         value for value in vars(config).values() if isinstance(value, type) and issubclass(value, BaseModel)
     ]
     keys = {key for section in sections if section is not BaseModel for key in section.model_fields}
     assert {key for key in keys if f"`{key}`" not in manual and f"[{key}" not in manual} == set()
-    pages = (DOCS / f"{name}.md" for name in ("configuration", "tools", "team"))
-    examples = [
-        found for page in pages for found in re.findall(r"(?s)```toml\n(.*?)```", page.read_text("utf-8"))
-    ]
-    assert len(examples) > 3
-    assert all(read(example).model_fields_set for example in examples)
