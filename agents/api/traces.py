@@ -5,7 +5,7 @@ import zlib
 from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed
 
 from agents import config, jsontext
-from agents.api.http import caller_of, error_response
+from agents.api.http import caller_of, json_response
 from agents.errors import Refused, TooLarge
 from agents.runtime import traces
 from agents.store.threads import db
@@ -26,9 +26,19 @@ async def receive(request: HttpRequest) -> HttpResponse:
         with traces.arriving():
             await db(_accept, request, is_protobuf)
     except Refused as refusal:
-        return error_response(refusal)
+        return _failure(refusal, is_protobuf)
     # An export response with no field set means that every span was accepted.
     return HttpResponse(b"", _PROTOBUF) if is_protobuf else HttpResponse(b"{}", "application/json")
+
+
+def _failure(refusal: Refused, is_protobuf: bool) -> HttpResponse:
+    """Exporters log the message of a Status in their own encoding. `error` is as on Venue's other routes."""
+    from google.rpc.status_pb2 import Status
+
+    message = jsontext.printable(str(refusal))
+    if is_protobuf:
+        return HttpResponse(Status(message=message).SerializeToString(), _PROTOBUF, refusal.status)
+    return json_response({"message": message, "error": message}, refusal.status)
 
 
 def _accept(request: HttpRequest, is_protobuf: bool) -> None:

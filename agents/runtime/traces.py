@@ -100,6 +100,8 @@ def read_deliveries() -> bool:
             taken = True
         except Refused as refusal:  # Such as a session in which a cycle is running.
             logger.warning("Spans for %s have to wait: %s", agent.name, refusal)
+        except Exception:
+            logger.exception("Could not read the spans for %s; trying again later", agent.name)
     return taken
 
 

@@ -7,6 +7,7 @@ import sys
 
 import httpx2
 import pytest
+from google.rpc.status_pb2 import Status
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -107,10 +108,20 @@ def test_a_service_never_selects_a_live_agent(agent):
     assert Session.objects.get().agent.name == f"{agent.name}-imported"
 
 
+def test_spans_that_cannot_be_read_hold_up_no_other_agent(agent, monkeypatch):
+    read = otlp.transcripts_of
+    monkeypatch.setattr(
+        otlp, "transcripts_of", lambda spans: read(spans if spans[0]["service"] == "b" else 0)
+    )
+    assert arrive("a", TALK[0]) == {}
+    assert list(arrive("b", TALK[0]).values()) == [["a", "b"]]
+    assert Delivery.objects.count() == 1
+
+
 def conversation(client, agent, size):
     def whole():
         try:
-            entries = client.run("agent/history", agentId=agent, start=0).get("entries", [])
+            entries = client.run("agent/history", agentId=agent, start=0, limit=100).get("entries", [])
         except Refusal:
             return None
         return len(entries) == size and entries
@@ -153,7 +164,9 @@ def test_spans_need_a_token_or_a_key(venue, headers):
 )
 def test_a_bad_body_is_refused_with_its_cause(venue, body, headers, status, cause):
     answer = venue.post("/v1/traces", body or gzip.compress(b" " * (65 * 2**20), 1), headers=headers)
-    assert (answer.status_code, cause in answer.json()["error"]) == (status, True)
+    is_protobuf = answer.headers["Content-Type"] == "application/x-protobuf"
+    message = Status.FromString(answer.content).message if is_protobuf else answer.json()["message"]
+    assert (answer.status_code, cause in message, is_protobuf) == (status, True, "Content-Type" in headers)
 
 
 APP = """
@@ -169,6 +182,7 @@ OpenAIInstrumentor().instrument(tracer_provider=provider)
 
 call = {"id": "t1", "type": "function", "function": {"name": "tide", "arguments": '{"port": "Oban"}'}}
 replies = [{"role": "assistant", "tool_calls": [call]}, {"role": "assistant", "content": "High at noon."}]
+replies += [{"role": "assistant", "content": str(n)} for n in range(3)]
 usage = {"prompt_tokens": 10, "completion_tokens": 3, "total_tokens": 13}
 
 def model(request):
@@ -180,7 +194,9 @@ client = openai.OpenAI(api_key="none", http_client=httpx2.Client(transport=httpx
 messages = [{"role": "system", "content": "Know the sea."}, {"role": "user", "content": "Tide?"}]
 messages.append(client.chat.completions.create(model="m", messages=messages).choices[0].message)
 messages.append({"role": "tool", "tool_call_id": "t1", "content": "12:00"})
-client.chat.completions.create(model="m", messages=messages)
+for size in (25, 25, 25, 0):  # The SDK keeps 128 attributes of a span, and each message takes two.
+    messages.append(client.chat.completions.create(model="m", messages=messages).choices[0].message)
+    messages += [{"role": "user", "content": f"{len(messages)}.{n}"} for n in range(size)]
 """
 
 
@@ -193,10 +209,11 @@ def test_an_instrumented_app_needs_only_the_standard_variables(venue):
         "OTEL_SERVICE_NAME": service,
     }
     done = subprocess.run([sys.executable, "-c", APP], env=variables, capture_output=True, text=True)
-    assert (done.returncode, done.stderr) == (0, "")
+    assert (done.returncode, "export" in done.stderr) == (0, False)
 
-    entries = conversation(venue, service, 4)
-    assert texts(entries) == ["Tide?", None, "12:00", "High at noon."]
+    entries = conversation(venue, service, 82)
+    assert texts(entries[:4] + entries[-2:]) == ["Tide?", None, "12:00", "High at noon.", "57.24", "2"]
+    assert sum(entry.get("tokens", {}).get("total", 0) for entry in entries) == 5 * 13
     assert (entries[1]["toolCalls"][0]["arguments"], entries[3]["tokens"]["total"]) == ({"port": "Oban"}, 13)
 
 

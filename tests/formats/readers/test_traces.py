@@ -14,6 +14,7 @@ from tests.formats.readers.files import document, lines, said, session, sessions
 from tests.formats.readers.logs import GENAI, TOLD, agent_spans, chat_messages, genai, span, traces
 
 MESSAGES = chat_messages()
+ROLES = ("user", "assistant")
 
 
 def test_spans_may_come_in_any_order_and_twice():
@@ -133,3 +134,41 @@ def test_usage_is_found_where_langsmiths_openai_wrapper_puts_it():
     outputs = {"choices": [{"message": MESSAGES[4]}], "usage_metadata": counts}
     read = session(lines({"run_type": "llm", "inputs": {"messages": MESSAGES[:2]}, "outputs": outputs}))
     assert (said(read), usage(read)) == ([TOLD[0], TOLD[3]], logs.TOKENS)
+
+
+def test_conversations_that_open_alike_each_go_on():
+    hello = [{"role": "user", "content": "hi"}, {"role": "assistant", "content": "Hello"}]
+    prompts = [hello[:1], hello[:1], *([*hello, {"role": "user", "content": word}] for word in "xy")]
+    calls = [span(n, genai(prompt, hello[1]), trace=n) for n, prompt in enumerate(prompts, 1)]
+    assert [len(read.entries) for read in sessions(lines(*map(traces, calls)))] == [4, 4]
+
+
+@pytest.mark.parametrize("kept", [slice(None, 6), slice(-6, None)], ids=["start", "end"])
+def test_a_call_whose_messages_did_not_all_fit_goes_on_with_a_warning(kept):
+    def flat(prefix, pairs):
+        fields = (
+            (((n, "role"), ROLES[n % 2]) for n, _ in pairs),
+            (((n, "content"), text) for n, text in pairs),
+        )
+        return {f"llm.{prefix}_messages.{n}.message.{key}": v for each in fields for (n, key), v in each}
+
+    words, calls = list(enumerate("abcdefghijkl")), []
+    for size in range(1, len(words), 2):
+        told = flat("input", words[:size][kept]) | flat("output", words[size : size + 1])
+        call = span(size, {"openinference.span.kind": "LLM", **told}, parent=99)
+        calls.append(call | {"droppedAttributesCount": max(size - 6, 0)})
+    read = session(lines(traces(*calls)))
+    assert [turn["content"] for turn in read.entries if turn["role"] == "assistant"] == list("bdfhjl")
+    assert len(read.entries) == len({turn["content"] for turn in read.entries})
+    assert ["ATTRIBUTE_COUNT_LIMIT" in warning for warning in read.warnings] == [True]
+
+
+def test_a_call_that_goes_back_is_not_added_to_the_end_of_what_it_left():
+    one, two, other = ({"role": "user", "content": word} for word in ("one", "two", "other"))
+    done = {"role": "assistant", "content": "done"}
+    prompts = [[one], [one, done, two], [one, done, other]]
+    calls = [span(n, genai(prompt, done), parent=9) for n, prompt in enumerate(prompts, 1)]
+    assert [said(read)[2:] for read in sessions(lines(traces(*calls)))] == [
+        ["user: two", "assistant: done"],
+        ["user: other", "assistant: done"],
+    ]

@@ -9,7 +9,7 @@ from agents.formats.finishing import finish
 from agents.formats.readers.otlp.console import as_document, is_printed_span
 from agents.formats.readers.otlp.conventions import step_of
 from agents.formats.readers.otlp.spans import Span, is_document, spans_of, spans_of_protobuf
-from agents.formats.readers.otlp.ties import conversation_of, ties_of
+from agents.formats.readers.otlp.ties import ties_of
 from agents.formats.readers.traces.gathering import gathered
 from agents.formats.readers.traces.stitching import stitch
 from agents.formats.source import Source
@@ -19,7 +19,6 @@ from agents.formats.wire.fields import as_list
 __all__ = [
     "FORMAT",
     "Span",
-    "conversation_of",
     "read",
     "recognises",
     "spans_of",

@@ -6,6 +6,8 @@ from typing import Any
 from agents.formats.readers.values import object_at, text_at
 from agents.formats.wire.fields import Json, as_object
 
+_USUAL_LIMIT = 128  # Of attributes. A printed span does not say whether any were dropped.
+
 
 def is_printed_span(value: Any) -> bool:
     return isinstance(value, dict) and "attributes" in value and "span_id" in as_object(value.get("context"))
@@ -20,6 +22,7 @@ def as_document(printed: Json) -> Json:
         "parentSpanId": _id(printed, "parent_id"),
         "startTimeUnixNano": _nanoseconds(printed.get("start_time")),
         "endTimeUnixNano": _nanoseconds(printed.get("end_time")),
+        "droppedAttributesCount": len(object_at(printed, "attributes")) == _USUAL_LIMIT,
         "status": {"code": f"STATUS_CODE_{status.get('status_code')}", "message": status.get("description")},
     }
     return {"resourceSpans": [{"resource": printed.get("resource"), "scopeSpans": [{"spans": [span]}]}]}

@@ -4,7 +4,7 @@ from typing import Any
 
 from agents.formats.readers import langchain
 from agents.formats.readers.exchanges import read_tools, setup_from
-from agents.formats.readers.otlp.messages import numbered, read_prompt, read_reply
+from agents.formats.readers.otlp.messages import numbered, read_prompt, read_reply, whole_prompt
 from agents.formats.readers.otlp.parts import FORMAT, read_part
 from agents.formats.readers.otlp.spans import Span
 from agents.formats.readers.traces.steps import ModelCall, Step, ToolRun
@@ -126,10 +126,12 @@ def _read_model_call(span: Span, is_agent: bool) -> ModelCall:
     if last := next((turn for turn in reversed(reply) if turn["role"] == "assistant"), None):
         reason = as_string(next(iter(as_list(_first(attributes, _FINISH))), last.get("finishReason")))
         set_finish(last, reason)
+        tokens = last.get("tokens", tokens) if span["dropped"] else tokens
         annotate(last, model=text_at(attributes, *_MODEL), tokens=tokens)
         _describe(last, span)
     error = None if is_agent else span["error"]
-    return ModelCall(request.entries, reply, request.setups[0], error, is_agent=is_agent)
+    is_cut = span["dropped"] and "gen_ai.input.messages" not in attributes and not whole_prompt(span)
+    return ModelCall(request.entries, reply, request.setups[0], error, is_agent=is_agent, is_cut=is_cut)
 
 
 def _read_setup(attributes: Json) -> Setup:

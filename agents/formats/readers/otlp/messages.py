@@ -34,7 +34,8 @@ def read_prompt(span: Span, attributes: Json) -> list[Turn]:
         turn for event in span["events"] for turn in _read_event(event, _EVENT_ROLES.get(event["name"]))
     )
     return (
-        _read(attributes, "llm.input_messages", "gen_ai.input.messages", "gen_ai.prompt", "user")
+        (whole_prompt(span) if span["dropped"] else [])
+        or _read(attributes, "llm.input_messages", "gen_ai.input.messages", "gen_ai.prompt", "user")
         or _joined(list(events))
         or _read_value(attributes.get("input.value"), "user")
     )
@@ -43,22 +44,37 @@ def read_prompt(span: Span, attributes: Json) -> list[Turn]:
 def read_reply(span: Span, attributes: Json) -> list[Turn]:
     choices = [event for event in span["events"] if event["name"] == "gen_ai.choice"]
     return (
-        _read(attributes, "llm.output_messages", "gen_ai.output.messages", "gen_ai.completion", "assistant")
+        (_read_whole(attributes.get("output.value"), "assistant") if span["dropped"] else [])
+        or _read(
+            attributes, "llm.output_messages", "gen_ai.output.messages", "gen_ai.completion", "assistant"
+        )
         or [turn for event in choices[:1] for turn in _read_event(event, "assistant")]
         or _read_value(attributes.get("output.value"), "assistant")
     )
+
+
+def whole_prompt(span: Span) -> list[Turn]:
+    """From the request as one attribute, which still has the messages that did not fit beside it."""
+    return _read_whole(span["attributes"].get("input.value"), "user")
 
 
 def _read_value(value: Any, role: str) -> list[Turn]:
     """A span that was made by hand may have only the request or response as a whole, or plain text."""
     if not value or value == "__REDACTED__":
         return []
+    return _read_whole(value, role) or [{"role": role, "content": as_string(value)}]
+
+
+def _read_whole(value: Any, role: str) -> list[Turn]:
     if not (found := find([whole] if is_message(whole := parsed(value)) else whole)):
-        return [{"role": role, "content": as_string(value)}]
+        return []
     read = read_conversation(found[0])
     turns = plain_turns(read)
-    system = read.setups[0].system
-    return [{"role": "system", "content": system}, *turns] if system and role == "user" else turns
+    if role != "user":
+        return turns
+    for turn in turns:
+        turn.pop("tokens", None)  # The span that made a reply counts it.
+    return read.setups[0].before(turns)
 
 
 def _read(attributes: Json, openinference: str, current: str, older: str, role: str) -> list[Turn]:

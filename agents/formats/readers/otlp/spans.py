@@ -26,6 +26,7 @@ class Span(TypedDict):
     start: int  # Epoch nanoseconds.
     end: int
     attributes: Json
+    dropped: bool  # The SDK left attributes out, as it does past 128 by default.
     events: list[Json]  # Each has a `name` and `attributes`.
     error: str | None
 
@@ -68,6 +69,7 @@ def _span(span: Json, resource: Json) -> Span:
         "start": _nanoseconds(span.get("startTimeUnixNano")),
         "end": _nanoseconds(span.get("endTimeUnixNano")),
         "attributes": _attributes(span.get("attributes")),
+        "dropped": bool(_integer(span.get("droppedAttributesCount"))),
         "events": [
             {"name": as_string(event.get("name")), "attributes": _attributes(event.get("attributes"))}
             for event in map(as_object, as_list(span.get("events")))
@@ -143,6 +145,7 @@ def _proto_span(span: Any, resource: Json) -> Span:
         "start": _nanoseconds(span.start_time_unix_nano),
         "end": _nanoseconds(span.end_time_unix_nano),
         "attributes": _proto_attributes(span.attributes),
+        "dropped": span.dropped_attributes_count > 0,
         "events": [{"name": e.name, "attributes": _proto_attributes(e.attributes)} for e in span.events],
         "error": (span.status.message or "failed") if span.status.code == _STATUS_ERROR else None,
     }

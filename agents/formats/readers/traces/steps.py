@@ -17,6 +17,7 @@ class ModelCall:
     error: str | None = None
     response: str | None = None  # The same wherever one response was traced.
     is_agent: bool = False  # An agent's overall input and output, of use only where no model call was traced.
+    is_cut: bool = False  # The tracer had no room for the start or the end of its prompt.
 
 
 @dataclass

@@ -15,6 +15,7 @@ from agents.harness.turns import ToolCall, Turn, text_of
 
 _REWRITTEN = "the program rewrote the history before this turn, so a rebuilt prompt differs from the one sent"
 _NO_TEXT = "the trace holds no message text; its instrumentation may need content capture turned on"
+_CUT = "the tracer dropped some of this call's messages; raise OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT"
 _SAID_KEYS = ("content", "structuredContent", "parts")
 
 
@@ -52,11 +53,12 @@ class _Stitcher:
         self.threads: list[_Thread] = []
         self._latest: dict[Any, _Thread] = {}  # By place.
         self._found: dict[Any, _Thread] = {}  # By a place and something that a later call there may repeat.
+        # By a place and a history: the threads that have had it, each with its latest reply at the time.
+        self._reached: dict[Any, list[tuple[_Thread, Turn | None]]] = defaultdict(list)
         self._waiting: dict[Any, deque[tuple[_Thread, Turn, ToolCall]]] = defaultdict(deque)
         self._answered: set[int] = set()
-        self._callers: dict[
-            str, tuple[_Thread, str, int]
-        ] = {}  # By tool run: its call's id, its result's index.
+        # By tool run: its call's id, and its result's index.
+        self._callers: dict[str, tuple[_Thread, str, int]] = {}
 
     def add_call(self, step: Step, call: ModelCall) -> None:
         marks = [mark_of(turn) for turn in call.prompt]
@@ -64,6 +66,9 @@ class _Stitcher:
         thread, known = self._continued(step, call, marks, hashes) or (self._open(step), 0)
         self._latest[step.place], thread.trace = thread, step.trace
         entries = thread.transcript.entries
+        if call.is_cut:
+            thread.warn(_CUT)
+            call.setup = thread.setup if entries else call.setup
         if call.setup != thread.setup and call.setup != Setup():
             thread.transcript.setups[len(entries)] = call.setup
         for turn in call.prompt[known:]:
@@ -92,12 +97,9 @@ class _Stitcher:
                     made["id"],
                 ):
                     self._waiting[key].append((thread, turn, made))
-        for known in (
-            (step.place, thread.prompt),
-            (step.place, thread.history),
-            (_anywhere(step), thread.history),
-        ):
-            self._found[known] = thread
+        self._found[step.place, thread.prompt] = thread
+        for place in {step.place, _anywhere(step)}:
+            self._reached[place, thread.history].append((thread, thread.reply))
 
     def _continued(
         self, step: Step, call: ModelCall, marks: list[int], hashes: list[int]
@@ -105,11 +107,14 @@ class _Stitcher:
         """The thread that a call goes on with, and how many turns of its prompt that thread has."""
         for place in (step.place, _anywhere(step)):
             for known in range(len(marks), 0, -1):
-                thread = self._found.get((place, hashes[known]))
-                if thread and thread.history == hashes[known]:
-                    return thread, known
+                # Conversations may be alike so far, and then any that has not moved on will do.
+                for thread, _ in reversed(self._reached.get((place, hashes[known]), ())):
+                    if thread.history == hashes[known]:
+                        return thread, known
+                    if call.is_cut:
+                        return thread, len(marks)
         if found := self._rewritten(step, call, marks, hashes):
-            found[0].warn(_REWRITTEN)
+            found[0].warn(_CUT if call.is_cut else _REWRITTEN)
             return found
         latest, roles = self._latest.get(step.place), [turn.get("role") for turn in call.prompt]
         if latest is None or "assistant" in roles:
@@ -131,12 +136,15 @@ class _Stitcher:
         for index in reversed(range(len(marks))):
             if call.prompt[index].get("role") != "assistant":
                 continue
+            passed = self._reached.get((step.place, hashes[index + 1]), ())
+            if passed and all(thread.reply is not reply for thread, reply in passed):
+                return None  # It goes back to an earlier reply, however like the latest that is.
             thread = self._found.get((step.place, marks[index]))
             if (
                 thread
                 and thread.reply
                 and mark_of(thread.reply) == marks[index]
-                and ("toolCalls" in thread.reply or thread.setup.system == call.setup.system)
+                and ("toolCalls" in thread.reply or call.is_cut or thread.setup.system == call.setup.system)
             ):
                 return thread, index + 1
             thread = self._found.get((step.place, hashes[index]))
