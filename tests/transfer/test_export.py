@@ -157,6 +157,12 @@ def test_masking_leaves_no_secret_in_any_format(venue, format_):
     assert "Write to [email-1]" in masked and "Done." in masked
 
 
+def test_a_password_is_masked_also_where_it_was_first_said_without_its_name(venue):
+    ref = venue.load([user("Log in with hunter22."), called("c1", "log_in", password="hunter22")])
+    masked = download(venue, ref, mask=True).text
+    assert ("hunter22" in masked, masked.count("Log in with [key-1].")) == (False, 2)
+
+
 @pytest.mark.parametrize("format_", FORMATS[:2])
 def test_a_title_that_was_cut_inside_a_secret_shows_no_part_of_it(venue, format_):
     ref = venue.load([user("word " * 22 + "orla mckay wrote")])

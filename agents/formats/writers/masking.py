@@ -5,7 +5,7 @@ Each distinct secret gets a placeholder of its own, so values that were equal st
 
 import json
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 from urllib.parse import quote, quote_plus
@@ -20,6 +20,7 @@ from agents.harness.turns import MEDIA
 _FIXED = frozenset(("role", "type", "format", "ts", "ms", "tokens", "turns", "created", "kept", "index"))
 _LISTS = frozenset(("toolCalls", "parts", "tools", "setups"))
 _SHOWN = 60
+_WORD = re.compile(r"\\[nrt]|[^\W_]+")  # In JSON text, a line break would put a letter before a word.
 # What cannot be read, and so could hold anything. Each kind has one placeholder for all.
 _BULK = {"attachment": "images and files", "encoded": "encoded or encrypted data"}
 
@@ -37,10 +38,26 @@ class Mask:
         self._chosen = [re.compile(pattern, re.IGNORECASE) for pattern in loose]
         self._found: dict[tuple[str, str], Replaced] = {}
         self._kinds: Counter[str] = Counter()
+        self._keys: dict[str, set[tuple[int, str]]] = defaultdict(
+            set
+        )  # By its longest word, and where that is.
 
     @property
     def replaced(self) -> list[Replaced]:
-        return list(self._found.values())
+        return [row for row in self._found.values() if row["count"]]
+
+    def learn(self) -> bool:
+        """Take up the keys found so far. If there are any, the session has to be masked again.
+
+        A password is known by the name before it, and may be said without one elsewhere, even earlier.
+        """
+        keys = [key for (_, key), row in self._found.items() if row["placeholder"].startswith("[key-")]
+        for spelling in (each for key in filter(secrets.is_telling, keys) for each in _spellings(key)):
+            if word := max(_WORD.finditer(spelling), key=lambda word: len(word[0]), default=None):
+                self._keys[word[0]].add((word.start(), spelling))
+        for row in self._found.values() if self._keys else ():
+            row["count"] = 0
+        return bool(self._keys)
 
     def record(self, record: Mapping[str, Any]) -> Any:
         """A turn, call, part, tool definition or setup: something whose own keys are Venue's."""
@@ -82,14 +99,20 @@ class Mask:
         return self.value(value)
 
     def _named(self, key: str, value: Any) -> Any:
-        is_secret = isinstance(value, str) and value and secrets.SECRET_FIELD.search(key)
-        return self._replace("key", value) if is_secret else self.value(value)
+        is_secret = (isinstance(value, str) and value and secrets.SECRET_FIELD.search(key)) or (
+            type(value) is int and secrets.PASSWORD_FIELD.search(key)
+        )
+        return self._replace("key", str(value)) if is_secret else self.value(value)
 
     def _matches(self, text: str) -> Iterator[tuple[int, int, str]]:
         lowered = text.lower()
         for kind, words, pattern in secrets.PATTERNS:
             if any(word in lowered for word in words):
                 yield from ((*match.span(1), kind) for match in pattern.finditer(text))
+        for word in _WORD.finditer(text) if self._keys else ():
+            for offset, key in self._keys.get(word[0], ()):
+                if (start := word.start() - offset) >= 0 and text.startswith(key, start):
+                    yield start, start + len(key), "key"
         for pattern in self._chosen:
             yield from ((*match.span(), "masked") for match in pattern.finditer(text))
 

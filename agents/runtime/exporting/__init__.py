@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any, Literal
 
@@ -65,10 +66,13 @@ async def export(caller: Caller, session: Session, format_: str, mask: Mask | No
         raise Refused(f"format must be one of {', '.join(FORMATS)}", field="format")
     repairs: list[Any] = []
     if format_ in _WHOLE:
-        pieces = _WHOLE[format_](session, mask)
+        write = partial(_WHOLE[format_], session, mask)
     else:
-        pieces = _body(await _request(caller, session), format_, mask, repairs)
-    file, size = await db(_saved, pieces)
+        write = partial(_body, await _request(caller, session), format_, mask, repairs)
+    file, size = await db(_saved, write())
+    if mask and mask.learn():
+        file.close()
+        file, size = await db(_saved, write())
     suffix = "html" if format_ == "html" else f"{format_}.json"
     name = f"session-{session.sid[:8]}{'-masked' if mask else ''}.{suffix}"
     media_type = "text/html; charset=utf-8" if format_ == "html" else "application/json"
@@ -89,7 +93,7 @@ def _body(request: ModelRequest, format_: str, mask: Mask | None, repairs: list[
         masked = mask.record({"tools": request.tools, "settings": request.settings})
         request = replace(request, messages=[mask.record(turn) for turn in request.messages], **masked)
     written = CODECS[format_].write_request(request, to_send=False)
-    repairs += written.repairs
+    repairs[:] = written.repairs
     yield jsontext.encode(written.body) + b"\n"
 
 
