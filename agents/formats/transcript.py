@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from agents.harness.turns import ToolDefinition, Turn
+from agents import jsontext
+from agents.harness.turns import ToolDefinition, Turn, media_of, text_of
 
 
 @dataclass
@@ -41,3 +42,12 @@ class Transcript:
     exported: dict[str, Any] = field(default_factory=dict)  # What only a Venue export says of it.
     warnings: list[str] = field(default_factory=list)
     last: bool = True  # No further stretch of this session follows.
+    is_call: bool = False  # A request with its response. The next request repeats only their `substance`.
+
+
+def substance(turn: Turn) -> bytes:
+    """The same for a reply and for what a client sends back of it, which often lacks its thinking."""
+    calls = [[call["id"], call["name"], call["arguments"]] for call in turn.get("toolCalls", ())]
+    media = [part.get("data") or part.get("url") for part in media_of(turn)]
+    rest = jsontext.canonical([turn.get("id"), calls, media]) if calls or media or "id" in turn else ""
+    return f"{turn.get('role')}\0{text_of(turn).strip()}\0{rest}".encode(errors="surrogatepass")

@@ -14,12 +14,17 @@ from agents.store.imports.spool import spooled
 from tests.support.logs import texts
 
 
+def store_all(agent, transcripts):
+    with spooled(transcripts) as spool:
+        return [stored.session for stored in imports.Storing(agent, spool).run()]
+
+
 def turns(words):
     return [{"role": "user", "content": word} for word in words]
 
 
 def store(agent, words, key="log", **more):
-    (session,) = imports.store(agent, [Transcript(key, turns(words), **more)])
+    (session,) = store_all(agent, [Transcript(key, turns(words), **more)])
     return session
 
 
@@ -84,7 +89,7 @@ def test_the_sources_indexes_allow_for_a_compaction_made_here(agent):
     session = store(agent, "ab", setups={0: Setup("first")})
     compact(session)
     entries = [*turns("abcd"), {"summary": "#", "turns": 4, "kept": [1, 3]}, *turns("e")]
-    imports.store(agent, [Transcript("log", entries, {0: Setup("first"), 3: Setup("second")})])
+    store_all(agent, [Transcript("log", entries, {0: Setup("first"), 3: Setup("second")})])
 
     assert (held(session), held(session, visible)) == ("ab|cd#e", "#bde")
     assert [notes.get(session, "system", at) for at in (3, 4)] == ["first", "second"]
@@ -116,7 +121,7 @@ def test_a_branch_shares_its_trunks_turns_but_not_a_later_compaction(agent):
     compact(trunk)
     entries = [*turns("ab"), {"summary": "#", "turns": 2, "kept": [1]}, *turns("cd")]
     branch = Transcript("side", turns("X"), parent="log", branch_at=4)
-    _, made = imports.store(agent, [branch, Transcript("log", entries, {0: Setup("Be kind")})])
+    _, made = store_all(agent, [branch, Transcript("log", entries, {0: Setup("Be kind")})])
 
     assert (held(made), held(made, visible)) == ("ab#cX", "#bcX")
     assert (made.parent, made.relation, made.parent_index) == (trunk, "branch", 5)
@@ -130,7 +135,7 @@ def test_a_subagent_goes_under_its_call_whichever_file_comes_first(agent, files)
         Transcript("sub", turns("z"), parent="log"),
     ]
     for file in files:
-        imports.store(agent, [both[which] for which in file])
+        store_all(agent, [both[which] for which in file])
 
     child = Session.objects.get(relation="subagent")
     assert (held(child), held(child.parent), child.parent_index) == ("z", "abc", 1)
@@ -140,7 +145,7 @@ def test_a_subagent_goes_under_its_call_whichever_file_comes_first(agent, files)
 def test_each_run_keeps_its_own_subagent(agent):
     for main, sub in (("ab", "y"), ("aX", "z")):
         parent = Transcript("opening:1", turns(main), subagents={1: "opening:1/s"})
-        imports.store(agent, [parent, Transcript("opening:1/s", turns(sub), parent="opening:1")])
+        store_all(agent, [parent, Transcript("opening:1/s", turns(sub), parent="opening:1")])
 
     children = Session.objects.filter(relation="subagent").order_by("pk")
     assert [(held(child.parent), held(child)) for child in children] == [("ab", "y"), ("aX", "z")]
@@ -155,7 +160,7 @@ def test_a_source_that_is_refused_halfway_stores_nothing(agent):
         raise Refused("cut off")
 
     with pytest.raises(Refused):
-        imports.store(agent, stretches())
+        store_all(agent, stretches())
     assert [held(each) for each in Session.objects.all()] == [held(session)] == ["a"]
 
 

@@ -45,6 +45,23 @@ def test_the_answer_counts_turns_and_what_was_added(venue):
     ]
 
 
+def model_call(messages):
+    response = {"choices": [{"message": messages[-1]}], "usage": {"prompt_tokens": len(messages)}}
+    return {"model": "m", "messages": messages[:-1], "response": response}
+
+
+def test_saved_calls_of_one_conversation_are_one_session_in_one_file_or_in_many(venue):
+    first, other, second = map(model_call, (CHAT[:2], [CHAT[0], said("No")], CHAT))
+    for files in ([first, other, second, first], [lines([first, other]), lines([first, other, second])]):
+        agent = name()
+        made = [each for file in files for each in send(venue, file, agent=agent).json()["sessions"]]
+        histories = (
+            venue.history({"agentId": agent, "sessionId": sid}) for sid in {s["sessionId"] for s in made}
+        )
+        used = sorted([turn.get("tokens", {}).get("input", 0) for turn in turns] for turns in histories)
+        assert used == [[0, 2], [0, 2, 0, 4]]
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_log_saved_again_on_windows_adds_nothing(venue, encoding):
     agent, log = name(), claude_code("héllo", "hi")

@@ -4,20 +4,15 @@ import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from agents import jsontext
-from agents.harness.turns import Turn, media_of, text_of
+from agents.formats.transcript import substance
+from agents.harness.turns import Turn
 
 SIZE = 8
 _ROLES = {"assistant": b"a", "tool": b"t"}
 
 
 def mark(turn: Turn) -> bytes:
-    """The same for a reply and for what a client sends back of it, which often lacks its thinking."""
-    calls = [[call["id"], call["name"], call["arguments"]] for call in turn.get("toolCalls", ())]
-    media = [part.get("data") or part.get("url") for part in media_of(turn)]
-    rest = jsontext.canonical([turn.get("id"), calls, media]) if calls or media or "id" in turn else ""
-    said = f"{turn['role']}\0{text_of(turn).strip()}\0{rest}".encode(errors="surrogatepass")
-    return _ROLES.get(turn["role"], b"u") + hashlib.blake2b(said, digest_size=SIZE - 1).digest()
+    return _ROLES.get(turn["role"], b"u") + hashlib.blake2b(substance(turn), digest_size=SIZE - 1).digest()
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from typing import Protocol
 from agents.formats import titles
 from agents.formats.readers import (
     anthropic,
+    call_logs,
     covia,
     langchain,
     openai_chat,
@@ -14,7 +15,7 @@ from agents.formats.readers import (
     pydantic_ai,
 )
 from agents.formats.readers.snapshots import merged
-from agents.formats.readers.values import Keys, content_key
+from agents.formats.readers.values import content_key
 from agents.formats.readers.wrappers import Conversation, find
 from agents.formats.shapes import mend_entry
 from agents.formats.source import Source
@@ -41,6 +42,7 @@ DIALECTS: tuple[Dialect, ...] = (
     anthropic,
     openai_chat,
 )
+_PROVIDERS = (openai_responses, anthropic, openai_chat)
 
 
 def dialect_of(conversations: list[Conversation]) -> Dialect:
@@ -73,11 +75,14 @@ def plain_turns(transcript: Transcript) -> list[Turn]:
 
 
 def read(source: Source) -> Iterator[Transcript]:
-    keys = Keys()
-    for conversation in merged(_conversations(source)):
-        transcript = read_conversation(conversation)
-        transcript.key = keys.distinct(content_key(transcript, conversation.own_id))
-        yield transcript
+    return call_logs.joined(map(_keyed, merged(_conversations(source))))
+
+
+def _keyed(conversation: Conversation) -> tuple[Transcript, str | None]:
+    transcript = read_conversation(conversation)
+    transcript.is_call = bool(conversation.response) and dialect_of([conversation]) in _PROVIDERS
+    transcript.key = content_key(transcript, conversation.own_id)
+    return transcript, conversation.own_id
 
 
 def _conversations(source: Source) -> Iterator[Conversation]:

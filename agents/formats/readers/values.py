@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from agents import jsontext
-from agents.formats.transcript import Setup, Transcript
+from agents.formats.transcript import Setup, Transcript, substance
 from agents.formats.wire.anthropic.read import FINISH_REASONS
 from agents.formats.wire.fields import Json, as_count, as_object, is_whole
 from agents.formats.wire.reading import tokens_from, with_setup
@@ -133,7 +133,13 @@ def content_key(transcript: Transcript, own_id: str | None) -> str:
     entries = transcript.entries
     end = next((i for i, entry in enumerate(entries) if entry.get("role") == "assistant"), len(entries))
     system = transcript.setups[0].system if 0 in transcript.setups else None
-    return "opening:" + digest([own_id, system, entries[: end or 1]])
+    opening: list[Any] = entries[: end or 1]
+    if transcript.is_call:
+        opening = [
+            text_at(transcript.setups[0].settings, "model"),
+            *(substance(turn).hex() for turn in opening),
+        ]
+    return "opening:" + digest([own_id, system, opening])
 
 
 class Keys:

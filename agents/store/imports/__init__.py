@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -10,7 +10,6 @@ from django.db import IntegrityError
 from django.db.models import QuerySet
 
 from agents.errors import Conflict
-from agents.formats.transcript import Transcript
 from agents.harness.world import now_ms
 from agents.models import Agent, Session
 from agents.models.imports import Origin
@@ -18,7 +17,7 @@ from agents.store import erasure
 from agents.store.imports import creating, matching
 from agents.store.imports.growing import Overtaken, grow
 from agents.store.imports.matching import Claim, Known
-from agents.store.imports.spool import BATCH_BYTES, BATCH_ENTRIES, MARK, Spool, spooled
+from agents.store.imports.spool import BATCH_BYTES, BATCH_ENTRIES, MARK, Spool
 
 _BATCH_SESSIONS = 250
 _ABANDONED_MS = 120_000
@@ -29,11 +28,6 @@ _RETRY_S = 0.2
 class Stored(NamedTuple):
     session: Session
     added: int  # Entries written now.
-
-
-def store(agent: Agent, transcripts: Iterable[Transcript]) -> list[Session]:
-    with spooled(transcripts) as spool:
-        return [stored.session for stored in Storing(agent, spool).run()]
 
 
 def sweep() -> None:

@@ -14,7 +14,7 @@ from typing import IO, Any
 
 from agents import config, jsontext
 from agents.formats.inferred import infer_tools
-from agents.formats.transcript import Transcript
+from agents.formats.transcript import Transcript, substance
 from agents.harness.turns import ToolDefinition, Turn
 
 MARK = 8  # Bytes of hash for each entry.
@@ -130,7 +130,7 @@ class Spool:
         start = weight = 0
         for end, entry in enumerate(entries, 1):
             body = jsontext.encode(entry)
-            arrival.marks += mark(body)
+            arrival.marks += mark(substance(entry) if arrival.head.is_call else body)
             arrival.began = arrival.began or entry.get("ts")
             weight += len(body)
             if end == len(entries) or end - start == BATCH_ENTRIES or weight > BATCH_BYTES:

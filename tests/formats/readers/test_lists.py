@@ -215,3 +215,14 @@ def test_output_items_beside_their_input_are_the_last_turn_even_without_usage():
     reply = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "Noon"}]}
     read = session(document({"input": [{"role": "user", "content": "Tides?"}], "output": [reply]}))
     assert said(read) == ["user: Tides?", "assistant: Noon"]
+
+
+def test_logged_calls_are_joined_by_the_response_that_they_follow():
+    def call(word, previous=None):
+        output = [{"type": "message", "role": "assistant", "content": word.upper()}]
+        response = {"id": word, "object": "response", "output": output}
+        return {"model": "m", "input": word, "previous_response_id": previous, "response": response}
+
+    read = sessions(lines(call("a"), call("x"), call("b", "a")))
+    assert [(len(each.entries), each.warnings) for each in read] == [(2, []), (4, [])]
+    assert said(read[1]) == ["user: a", "assistant: A", "user: b", "assistant: B"]
