@@ -76,7 +76,7 @@ async def explain(call: Call, args: ExplainInput) -> ExplainOutput:
     pools = await db(material.pools, await db(_room, subject))
     notes = await db(subject.notes)
     spender = Spender(args.max_calls)
-    offered = material.spared in (None, *(tool["name"] for tool in subject.prompt.request.tools))
+    offered = material.spared is None or await db(subject.offers, material.spared)
 
     async def shows(changed: frozenset[Part]) -> bool | None:
         prompt = subject.prompt

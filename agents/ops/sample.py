@@ -1,6 +1,7 @@
 """Asking the model for the same reply many times, and what that would cost."""
 
 import asyncio
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NotRequired
 
@@ -9,7 +10,9 @@ from pydantic.json_schema import SkipJsonSchema
 from typing_extensions import TypedDict
 
 from agents.analysis.experiments.groups import Group, grouped
+from agents.analysis.recording.tools import callable_tools
 from agents.errors import Refused
+from agents.formats.wire import CODECS
 from agents.harness.config import merge
 from agents.harness.frame import Frame
 from agents.harness.loop import next_prompt
@@ -21,10 +24,12 @@ from agents.ops.step import ContextInput, prepare
 from agents.runtime.authority import ADMINISTER
 from agents.runtime.call import Call
 from agents.runtime.models import ProviderModel, model_for
+from agents.runtime.recording.placing import ALTERED
 from agents.runtime.registry import operation
 from agents.runtime.spending import Spender, Spent, estimated_cost, estimated_tokens, model_name, reporting
 from agents.runtime.stage import Stage
 from agents.store.history import history_of
+from agents.store.notes import get as note_at
 from agents.store.notes import setup_at
 from agents.store.threads import db
 
@@ -93,6 +98,15 @@ class Subject:
     def model_name(self) -> str:
         return model_name(self.model, self.prompt)
 
+    def offers(self, name: str) -> bool:
+        """Whether the model is sent that tool. One that its provider would run, for one, is left out."""
+        tools, original = self.prompt.request.tools, dict[str, str]()
+        if isinstance(self.model, ProviderModel):
+            written = self.model.endpoint.write_request(self.prompt.request)
+            tools = CODECS[self.model.endpoint.format].read_request(written.body)[0].tools or []
+            original = written.names
+        return any(original.get(tool["name"], tool["name"]) == name for tool in callable_tools(tools))
+
     def notes(self) -> list[str]:
         """Whatever makes this call differ from the one that was recorded."""
         profile, request = self.stage.profile, self.prompt.request
@@ -101,6 +115,7 @@ class Subject:
             notes.append(f"These tools were inferred from the recorded calls: {', '.join(inferred)}.")
         if (recorded := _recorded_model(self.stage)) and recorded != self.model_name:
             notes.append(f"{self.model_name} stands in for the recorded model, {recorded}.")
+        notes += _unlike_as_sent(self.stage)
         notes += [f"{tool['operation']} is not offered: {tool['reason']}" for tool in profile.unavailable]
         if isinstance(self.model, ProviderModel):
             if self.model.endpoint.lacks_key:
@@ -108,6 +123,17 @@ class Subject:
             repairs = self.model.endpoint.write_request(request).repairs
             notes += list(dict.fromkeys(repair["message"] for repair in repairs))[:10]
         return notes
+
+
+def _unlike_as_sent(stage: Stage) -> Iterator[str]:
+    if stage.session is None:
+        return
+    if note_at(stage.session, ALTERED, stage.at):
+        yield "The program sent some earlier turns in another form. Their first versions are sent here."
+    if history_of(stage.session).get(stage.at).get("raw", {}).get("editedRequest"):
+        yield "The recorded request was edited at a breakpoint. It is sent without that edit."
+    if stage.history.get(0).get("unreadable"):
+        yield "The source encrypted its summary, so the model is sent none."
 
 
 def _recorded_model(stage: Stage) -> str | None:

@@ -107,13 +107,15 @@ def test_it_explains_why_something_is_not_done(lab):
     [
         (WHEN, "does-not-recur"),
         ({"tool": "absent"}, "tool-not-offered"),
+        ({"tool": "web_search"}, "tool-not-offered"),  # The provider would run it, so it is left out.
+        ({"tool": "files.list"}, "does-not-recur"),  # It is sent under another name.
         ({"not": {"tool": "absent"}}, "tool-not-offered"),
         ({"text": "DONE"}, "no-cause-found"),
     ],
 )
 def test_it_says_so_rather_than_guess(lab, when, outcome):
     purges_if(lab, lambda sent: False)
-    out = explain(lab, load(lab, notes(3)), when)
+    out = explain(lab, load(lab, notes(3), [*TOOLS, {"type": "web_search"}, tool("files.list")]), when)
     assert (out["outcome"], out["causes"]) == (outcome, [])
 
 
