@@ -28,7 +28,9 @@ async def play(check: Check, folder: Path) -> tuple[Seen, Profile]:
         )
     except (OSError, ValueError, Refused) as error:
         raise Refused(f"the command cannot be run: {error}", field="command") from None
-    answered = len(replies) - (check.reply is not None)  # The number of the request that the reply answers.
+    # The number of the request that the reply answers.
+    if (answered := len(replies) - (check.reply is not None) - played.brought) < 0:
+        raise Refused("the command's first request already holds this reply", field="reply")
     calls = (check.reply or {}).get("toolCalls", [])
     continues = bool(calls) and len(played.requests) > answered + 1
     if len(played.requests) <= answered or (not continues and (played.status or played.timed_out)):

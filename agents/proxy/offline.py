@@ -7,6 +7,8 @@ import socket
 import subprocess
 import tempfile
 from dataclasses import dataclass, field
+from itertools import takewhile
+from operator import eq
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +20,7 @@ from agents.formats.transcript import Setup
 from agents.formats.wire import Codec
 from agents.formats.wire.calls import name_results
 from agents.formats.wire.fields import kept
-from agents.harness.turns import Turn
+from agents.harness.turns import Turn, text_of
 from agents.proxy import running
 from agents.proxy.client import Client, HungUp, Receive, Send
 from agents.runtime.recording import replies
@@ -29,7 +31,6 @@ _OUTPUT = 20_000  # Bytes kept of the end of what the command printed.
 @dataclass(frozen=True)
 class Asked:
     format: str
-    body: bytes
     setup: Setup
     turns: list[Turn]  # All of them, also where the request only names an earlier response.
 
@@ -37,6 +38,7 @@ class Asked:
 @dataclass
 class Played:
     requests: list[Asked] = field(default_factory=list)
+    brought: int = 0  # Replies that its first request already held: examples, or a saved conversation.
     status: int | None = None  # None if the command was stopped.
     output: str = ""
     timed_out: bool = False
@@ -107,10 +109,18 @@ class _Player:
         request, asked = jsontext.parse(body), self.played.requests
         setup, turns = codec.read_request(request)
         turns = name_results([*self.responses.get(str(request.get("previous_response_id")), ()), *turns])
-        asked.append(Asked(codec.name, body, setup, turns))
+        if not asked:
+            own = (_gist(turn) for turn in turns if turn["role"] == "assistant")
+            self.played.brought = sum(takewhile(bool, map(eq, own, map(_gist, self.script))))
+            self.script = self.script[self.played.brought :]
+        asked.append(Asked(codec.name, setup, turns))
         if len(asked) > len(self.script):
             return None
         answer = replies.written(codec, self.script[len(asked) - 1], request, setup)
         reply = replies.read(codec, answer)
         self.responses[str(kept(reply[-1], "response").get("id"))] = [*turns, *reply]
         return answer
+
+
+def _gist(reply: Turn) -> list[str]:
+    return [text_of(reply).strip(), *(call["name"] for call in reply.get("toolCalls", ()))]

@@ -204,6 +204,7 @@ def test_a_command_is_checked_by_what_it_really_sends(lab, repo):
     programs = {
         "same": (first, PROGRAM),
         "last": (last, PROGRAM),
+        "resumed": (last, PROGRAM.replace("while True", f"messages += {messages[2:4]}\nwhile True")),
         "rate": (lab.run("session/save-check", **ref, at=3, command=command, rate=rate), PROGRAM),
         "prompt": (last, PROGRAM.replace("Be kind", "Be rude")),
         "schema": (first, PROGRAM.replace(': ["id"]', ': ["ref"]')),
@@ -219,7 +220,7 @@ def test_a_command_is_checked_by_what_it_really_sends(lab, repo):
 
     lab.provider.answer = lambda body: body["messages"][0]["content"]
     found = repo.results(*shlex.split(first["verify"])[3:])
-    assert (found["same"], found["last"], found["rate"]) == (None, None, None)
+    assert [found[name] for name in ("same", "last", "resumed", "rate")] == [None] * 4
     assert "Be rude" in found["prompt"] and "+    - ref" in found["schema"] and "In York" in found["result"]
     assert (
         "exited with 1 after 1 of 2 model calls" in found["crash"] and "ZeroDivisionError" in found["crash"]

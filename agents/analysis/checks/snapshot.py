@@ -11,6 +11,7 @@ from agents import jsontext
 from agents.analysis.checks import yamltext
 from agents.analysis.checks.shape import Check, Ignore, Outcome
 from agents.analysis.recording.likeness import own_settings, steady
+from agents.analysis.recording.tools import callable_tools
 from agents.harness.conversation import Conversation
 from agents.harness.request import ModelRequest
 from agents.harness.turns import Turn, media_of, read_arguments, text_of
@@ -71,7 +72,7 @@ def broken_claims(check: Check, seen: Seen) -> list[str]:
     wanted = check.expect and check.expect.prompt
     if not wanted or not (wanted.contains or wanted.lacks):
         return []
-    messages, tools = seen.request.messages, seen.request.tools
+    messages, tools = seen.request.messages, callable_tools(seen.request.tools)
     calls = [call["arguments"] for message in messages for call in message.get("toolCalls", ())]
     offered = [tool.get(key) for tool in tools for key in ("name", "description", "parameters")]
     text = "\n".join([*map(text_of, messages), *map(jsontext.as_text, calls + offered)])
@@ -91,7 +92,8 @@ def _snapshot(check: Check, seen: Seen) -> dict[str, Any]:
     prompt: dict[str, Any] = {
         "system": "\n\n".join(map(text_of, system)),
         "tools": {
-            tool["name"]: {k: tool.get(k) for k in ("description", "parameters")} for tool in request.tools
+            tool["name"]: {k: tool.get(k) for k in ("description", "parameters")}
+            for tool in callable_tools(request.tools)
         },
         "settings": own_settings(request.settings),
     }
