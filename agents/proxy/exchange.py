@@ -53,7 +53,8 @@ class Exchange:
     async def _get_answer(self) -> None:
         call, arrival = self.call, stops.Arrival()
         if self.watched:
-            retry = self.client.headers.get("x-stainless-retry-count", "0") != "0"
+            tried = self.client.headers.get("x-stainless-retry-count")
+            retry = None if tried is None else tried != "0"
             decided = await recorder.do(call, lambda: stops.on_arrival(call, retry))
             if decided is None and call.key.replay and not call.key.replay["live"]:
                 return self._refuse(

@@ -13,7 +13,7 @@ from agents.models import Note, Session
 from agents.store import bulk, notes, sessions
 from agents.store.history import History, history_of
 
-_CARRIED = (*notes.SETUP, notes.INFERRED, notes.SUPPLIED)
+_CARRIED = (*notes.SETUP, notes.SYSTEM_BASE, notes.INFERRED, notes.SUPPLIED)
 
 
 @dataclass(frozen=True)

@@ -58,9 +58,13 @@ def put(key: ProxyKey, **fields: Any) -> Held:
     return held
 
 
-def join(key: ProxyKey, digest: int) -> Held | None:
-    """The held call that this request tries again, also one that was released while no client waited."""
-    same = Held.objects.filter(Q(released=False) | Q(clients=0), key=key, digest=digest, expires__gt=now_ms())
+def join(key: ProxyKey, digest: int, *, attended: bool) -> Held | None:
+    """The held call that this request tries again, also one that was released while no client waited.
+
+    With `attended`, also one whose client still waits. Otherwise that is another call with the same words.
+    """
+    joinable = Q(clients=0) | Q(released=False) if attended else Q(clients=0)
+    same = Held.objects.filter(joinable, key=key, digest=digest, expires__gt=now_ms())
     if held := same.select_for_update().first():
         held.clients, held.retries, held.expires = held.clients + 1, held.retries + 1, now_ms() + GRACE_MS
         held.save(update_fields=["clients", "retries", "expires"])

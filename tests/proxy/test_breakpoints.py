@@ -117,6 +117,17 @@ def test_a_retry_joins_its_held_call_also_when_that_was_released_meanwhile(progr
     assert (len(provider.requests), len(program.turns()), program.holding()) == (1, 2, [])
 
 
+def test_equal_calls_that_are_made_together_are_each_held_and_answered(program, provider, meanwhile):
+    provider.answer = lambda body: "ab"[len(provider.requests) - 1]
+    program.stop_on("response")
+    first = meanwhile(program.ask, "openai-chat", [user("go")])
+    program.held()
+    second = meanwhile(program.ask, "openai-chat", [user("go")])
+    wait_for(lambda: len(program.holding()) == 2)
+    program.stop_on("off")
+    assert (first.result()[0], second.result()[0]) == ("a", "b")
+
+
 def test_turning_breakpoints_off_releases_every_call(program, meanwhile):
     program.stop_on("request")
     asking = [meanwhile(program.post, [user(str(number))]) for number in range(12)]

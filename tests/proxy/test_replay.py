@@ -73,7 +73,16 @@ def test_a_run_replays_with_no_model_and_waits_before_a_tool_that_was_not_allowe
 
 def test_the_first_difference_stops_it_with_a_diff_unless_that_field_is_ignored(program, provider, imported):
     env, options = provider.env | {"TOOK": "2"}, (*imported, "--allow", "look,refund", "--no-wait")
-    with recording(program, env, *options, *COMMAND) as process:
+    wrapped = (
+        "--",
+        sys.executable,
+        "-c",
+        "import subprocess, sys; subprocess.run(sys.argv[1:])",
+        *COMMAND[1:],
+    )
+    with recording(
+        program, env, *options, *wrapped
+    ) as process:  # Its child must end too, to close the pipes.
         status, output, messages = finished(process)
     assert (status, output) == (3, "ran look\n")
     assert '-  "took": "1"\n+  "took": "2"' in messages

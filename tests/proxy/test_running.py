@@ -41,6 +41,15 @@ def test_each_variable_keeps_its_own_provider(launch):
         ("python", {}, {"OPENAI_BASE_URL": "localhost:1"}, "not an http or https URL"),
         ("python", {}, {"OPENAI_BASE_URL": "http://me:secret@127.0.0.1:1"}, "may be a key"),
         ("python", {".env": f"\ufeffexport OPENAI_BASE_URL='{GATEWAY}'\r\n"}, {}, "Export OPENAI_BASE_URL"),
+        *(
+            (command, {"app/a.py": "", name: f"OPENAI_BASE_URL={GATEWAY}"}, {}, "Export OPENAI_BASE_URL")
+            for command, name in (
+                ("python app/a.py", "app/.env"),
+                ("python -m app.a", "app/.env"),
+                ("node --env-file=prod.env a.js", "prod.env"),
+                ("bun a.ts", ".env.local"),
+            )
+        ),
         ("codex", {"codex/auth.json": {"tokens": {"id": 1}}}, {}, "signed in with ChatGPT"),
         ("codex", {"codex/config.toml": "model ="}, {}, "Cannot tell from"),
         ("claude", {".claude/settings.json": {"env": {"ANTHROPIC_BASE_URL": OTHER}}}, {}, "export it"),

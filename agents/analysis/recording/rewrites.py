@@ -53,6 +53,17 @@ def refers_to_last_reply(known: Marks, reading: Reading) -> bool:
     return any(as_object(part.get("raw")).get("type") == "item_reference" for part in parts)
 
 
+def retells(sent: Turn, reply: Turn) -> bool:
+    """Clients cut a reply's thinking or fences, add to its text, renumber its calls or put them in words."""
+    calls, made = ([(c["name"], c["arguments"]) for c in turn.get("toolCalls", ())] for turn in (sent, reply))
+    text, said = ("".join(text_of(turn).split()) for turn in (sent, reply))
+    if calls:
+        return calls == made
+    if made:
+        return all(name in text for name, _ in made)
+    return bool(text and said) and (text in said or said in text)
+
+
 def _only_touched_up(known: Marks, sent: Marks) -> bool:
     """Clients shorten old results, and add retrieved text to the newest question alone."""
     pairs = enumerate(zip(known.each(), sent.each(), strict=True))

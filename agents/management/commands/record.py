@@ -68,7 +68,9 @@ class Command(VenueCommand):
             if plan:
                 list_calls_ahead(plan)
             report = RunReport(row, url)
-            status = _watch(launch.start(url, key), report, options["no_wait"])
+            # In a session of its own, it can be ended together with whatever it starts.
+            process = launch.start(url, key, start_new_session=options["no_wait"])
+            status = _watch(process, report, options["no_wait"])
             servers.answers(url, key, run, timeout=60)  # It answers once everything is stored.
             report.finish(command)
         finally:
@@ -108,7 +110,10 @@ def _watch(process: subprocess.Popen[bytes], report: RunReport, no_wait: bool) -
     """The exit status, as a shell would give it."""
 
     def pass_on(number: int, _: Any) -> None:
-        if not (signal.Signals(number).name in ("SIGINT", "SIGQUIT") and _in_foreground()):
+        if no_wait and sys.platform != "win32":
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, number)
+        elif not (signal.Signals(number).name in ("SIGINT", "SIGQUIT") and _in_foreground()):
             process.send_signal(number)
 
     for name in _PASSED_ON:
@@ -119,8 +124,7 @@ def _watch(process: subprocess.Popen[bytes], report: RunReport, no_wait: bool) -
             status = process.wait(0.1)
             return status if status >= 0 else 128 - status
         if report.update() and no_wait:
-            process.kill()
-            process.wait()
+            running.stop_group(process)
             return _STOPPED
 
 

@@ -24,7 +24,7 @@ def about(session: Session, mask: Mask | None) -> tuple[dict[str, Any], dict[str
     by_index: dict[int, dict[str, Any]] = {0: {}}
     for index, key, value in kept.order_by("index", "key").values_list("index", "key", "value"):
         if value is not None:
-            by_index.setdefault(index, {})[key] = value
+            by_index.setdefault(index, {})[key] = notes.get(session, key, index) if key == "system" else value
     opening = by_index.pop(0)
     file_config, config = opening.pop(notes.CONFIG, None), session.agent.config
     if file_config and config == {"operation": RECORDED.path}:

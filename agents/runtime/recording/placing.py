@@ -49,9 +49,12 @@ def find(key: ProxyKey, name: str | None, reading: Reading) -> Place:
     shared = nearest.shared if nearest else 0
     if nearest and nearest.track and rewrites.refers_to_last_reply(tracks.marks_of(nearest.track), reading):
         return Place(nearest.track, shared + 1)
+    if nearest and nearest.track and _retells_last_reply(nearest.track, reading, shared):
+        return Place(nearest.track, shared + 1, rewrites.Rewrite(list(range(shared + 1)), folded=False))
     if sent.answered > shared:
         for track in tracks.by("last", key, name, sent[: sent.answered][-1:]):
-            if rewrite := rewrites.around_last_reply(tracks.marks_of(track), reading):
+            rewrite = rewrites.around_last_reply(tracks.marks_of(track), reading)
+            if rewrite and not _is_handed_on(track, reading, len(rewrite.found)):
                 return Place(track, len(rewrite.found), rewrite)
     restarted = _summarised(key, name, reading.turns_from(shared))
     if restarted := restarted or (name and not nearest and next(tracks.latest(key, name), None)) or None:
@@ -70,6 +73,20 @@ def _related(track: Track, key: ProxyKey, reading: Reading, shared: int) -> bool
         return True
     same_run = track.key_id == key.pk and shared > 0
     return same_run and steady(notes.get(track.session, "system", 0)) == steady(reading.setup.system)
+
+
+def _retells_last_reply(track: Track, reading: Reading, shared: int) -> bool:
+    known = tracks.marks_of(track)
+    if not (len(known) == known.answered == shared + 1 and reading.marks.roles[shared : shared + 1] == b"a"):
+        return False
+    return rewrites.retells(reading.turns_from(shared)[0], tracks.view_of(track).entry(shared))
+
+
+def _is_handed_on(track: Track, reading: Reading, size: int) -> bool:
+    """Another agent, such as a judge, is given the track's last reply after words of its own."""
+    alike = set(reading.marks[:size].each()) & set(tracks.marks_of(track).each())
+    is_alone = size > 1 and len(alike) == 1
+    return is_alone and steady(notes.get(track.session, "system") or "") != steady(reading.setup.system or "")
 
 
 def _summarised(key: ProxyKey, name: str | None, turns: list[Turn]) -> Track | None:

@@ -52,7 +52,14 @@ def companions(session: Session) -> list[int]:
     """A program's side calls and other agents are sessions of their own, which it will ask for too."""
     runs = ProxyKey.objects.filter(tracks__session=session, run__isnull=False)
     others = Track.objects.filter(key__in=runs).exclude(session=session).order_by("pk")
-    return [session.pk, *others.values_list("pk", flat=True)[:_COMPANIONS]]
+    found, level = [session.pk, *others.values_list("pk", flat=True)[:_COMPANIONS]], [session.pk]
+    while level:  # A log has no run, but knows its subagents.
+        subagents = Session.objects.filter(parent__in=level, relation="subagent", hidden=False).exclude(
+            pk__in=found
+        )
+        level = list(subagents.order_by("pk").values_list("pk", flat=True)[: _COMPANIONS + 1 - len(found)])
+        found += level
+    return found
 
 
 def calls_ahead(replay: Replay) -> Iterator[tuple[Session, int, ToolCall]]:

@@ -28,13 +28,13 @@ class Arrival:
     watch: dict[str, Any] | None = None  # The condition of a breakpoint that its response may meet.
 
 
-def on_arrival(call: ModelCall, retry: bool) -> Arrival:
-    """On the recorder's thread, like `on_response`."""
+def on_arrival(call: ModelCall, retry: bool | None) -> Arrival:
+    """On the recorder's thread, like `on_response`. `retry` is None if the client does not say."""
     reading = call.reading
     with tracks.exclusive(call.key):
-        if earlier := held.join(call.key, call.digest):
+        if earlier := held.join(call.key, call.digest, attended=retry is not False):
             return Arrival(earlier)
-        point = _breakpoint_for(call, retry)
+        point = _breakpoint_for(call, bool(retry))
         asked = reading.turns_from(reading.marks.answered)
         replaying = replay.load(call.key) if call.key.replay else None
         if replaying and not replaying.live:

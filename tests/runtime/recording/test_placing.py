@@ -11,8 +11,9 @@ from agents.formats.wire import CODECS
 from agents.harness.conversation import Conversation
 from agents.harness.turns import text_of
 from agents.models.proxy import ResponseId, Track
-from agents.runtime.recording import attempts, placing, recorder, replies
-from agents.store import erasure, notes, proxy_keys, sent
+from agents.runtime.exporting import documents
+from agents.runtime.recording import attempts, placing, recorder, replay, replies
+from agents.store import erasure, forks, notes, proxy_keys, sent, sessions
 from agents.store.history import history_of, visible
 from tests.support.programs import said, user
 
@@ -116,6 +117,18 @@ def test_a_changing_system_prompt_and_moving_cache_marks_continue_the_session(ru
     assert [notes.get(session, "system", at) for at in (0, 1, 3, 5)] == ["One", "One", "Two", ""]
 
 
+def test_a_long_system_prompt_that_changes_on_each_call_is_not_stored_each_time(run):
+    rules = " ".join(f"Règle {n}." for n in range(500))
+    prompts = [f"At {n} é. {rules} Call {n}." for n in range(8)] + [rules[::-1], "Short"]
+    for number, system in enumerate(prompts):
+        run.ask([{"role": "system", "content": system}, *["a", "ok"] * number, "a"])
+    (session,) = run.sessions
+    assert sum(len(str(note.value)) for note in session.notes.all()) < 3.5 * len(rules)
+    assert [notes.get(session, "system", 2 * n + 1) for n in range(10)] == prompts
+    facts = documents.about(forks.fork(session, forks.Changes(20, {0: None})), None)[1]
+    assert [setup["system"] for setup in (facts, *facts["setups"])] == prompts
+
+
 def grown(run, *questions):
     history = []
     for question in questions:
@@ -163,6 +176,21 @@ def test_text_added_to_the_newest_request_alone_continues_the_session(run, first
     run.ask(["a", LONG, "b"])
     assert run.histories == [[*first, LONG, "b", "ok"]]
     assert notes.get(run.sessions[0], placing.ALTERED)
+
+
+@pytest.mark.parametrize(("sent_back", "count"), [('{"a": 1}', 1), ('{"a": 2}', 3)])
+def test_a_reply_that_is_sent_back_tidied_continues_the_session_and_another_does_not(run, sent_back, count):
+    for size in range(3):
+        run.ask([*["go", said(sent_back)] * size, "go"], '<think>Hm.</think> {"a":1}')
+    assert (len(run.sessions), run.sessions[-1].size) == (count, 6)
+    assert bool(notes.get(run.sessions[-1], placing.ALTERED)) == (count == 1)
+
+
+def test_another_agent_that_is_shown_the_last_reply_has_a_session_of_its_own(run):
+    run.ask(["a"], LONG)
+    run.ask([{"role": "system", "content": "Judge"}, "Answer in verse.", LONG, "Was that right?"])
+    run.ask(["a", LONG, "b"])
+    assert run.histories == [["a", LONG, "b", "ok"], ["Answer in verse.", LONG, "Was that right?", "ok"]]
 
 
 def test_shortened_results_continue_the_session_which_keeps_them_whole(run):
@@ -247,3 +275,11 @@ def test_whatever_a_client_does_each_call_is_some_tracks_start_and_its_entries_a
             assert sum(end - first for first, end in track.spans) == len(Marks(bytes(track.marks)))
             if not notes.get(track.session, placing.ALTERED) and not track.session.parent:
                 assert Marks.of(t for t in visible(track.session).entries() if "role" in t).startswith(wanted)
+
+
+def test_a_replay_also_answers_an_imported_sessions_subagents(agent):
+    main = sessions.create(agent)
+    helper = sessions.create(agent, parent=main, relation="subagent")
+    deeper = sessions.create(agent, parent=helper, relation="subagent")
+    sessions.create(agent, parent=main, relation="fork")
+    assert replay.companions(main) == [main.pk, helper.pk, deeper.pk]
