@@ -1,23 +1,19 @@
 """Running a user's command with its SDKs pointed at a proxy."""
 
-import io
-import json
 import os
-import re
 import signal
 import subprocess
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 from agents.errors import Refused
 from agents.outbound.providers.endpoint import VENDOR_URLS
-from agents.proxy import coding_agents
+from agents.proxy import coding_agents, env_files
 from agents.runtime.recording.connecting import route_url
 
 # Each variable has a route of its own, so whoever reads it reaches what it named. The SDKs read the
@@ -31,8 +27,6 @@ ROUTES = {
 }
 PLACEHOLDER_KEYS = {f"{vendor}_API_KEY": "venue-needs-no-key" for vendor in VENDOR_URLS}
 
-_ENV_FILE = re.compile(r"^\.env\b|\.env$")
-
 
 @dataclass(frozen=True)
 class Launch:
@@ -44,10 +38,20 @@ class Launch:
     def _redirect(self) -> coding_agents.Redirect | None:
         return coding_agents.redirect(self.command, self.env, self.folder)
 
+    def for_replay(self) -> "Launch":
+        """An SDK will not start without a key. A real one is left alone, for when the replay ends."""
+        loaded = env_files.variables(self.command, self.folder)
+        keys = {name: key for name, key in PLACEHOLDER_KEYS.items() if name not in loaded}
+        return replace(self, env={**keys, **self.env})
+
     def upstreams(self) -> dict[str, str]:
         """By route, where the calls would have gone without Venue. Refuses where that is in doubt."""
-        for path in _env_files(self.command, self.folder):
-            _check_dotenv(path, self.env)
+        for variable, path in env_files.variables(self.command, self.folder).items():
+            if variable in ROUTES and not self.env.get(variable):
+                raise Refused(
+                    f"{path} sets {variable} and your shell does not, so your key could reach another"
+                    f" provider than the one it is for. Export {variable} and run this again."
+                )
         found = {vendor.lower(): url for vendor, url in VENDOR_URLS.items()}
         for variable, route in ROUTES.items():
             if url := self.env.get(variable, "").strip():
@@ -87,39 +91,6 @@ def _bindable(url: str, source: str) -> str:
     if "@" in parts.netloc or parts.query or parts.fragment:
         raise Refused(f"{source} has a password or a query in it, which may be a key, and Venue stores none")
     return url.rstrip("/")
-
-
-def _env_files(command: list[str], folder: Path) -> list[Path]:
-    """Those that the command names, and the nearest to its folder, its script or its module."""
-    words = [word.rpartition("=")[2] for word in command[1:]]
-    words += [
-        name.replace(".", "/") + end
-        for flag, name in pairwise(command)
-        if flag == "-m"
-        for end in ("", ".py")
-    ]
-    named = [folder / word for word in (command[0], *words) if os.path.exists(folder / word)]  # noqa: PTH110 (never raises)
-    found = [path for path in named if _ENV_FILE.search(path.name)]
-    for start in (folder, *(path.resolve() for path in named)):
-        nearby = ([parent / name for name in (".env", ".env.local")] for parent in (start, *start.parents))
-        found += next((paths for paths in nearby if any(map(os.path.isfile, paths))), ())
-    return [path for path in dict.fromkeys(found) if path.is_file()]
-
-
-def _check_dotenv(path: Path, env: Mapping[str, str]) -> None:
-    """A program's `.env` gives way to the variables set here, so its key would go to the wrong provider."""
-    from dotenv import dotenv_values
-
-    try:
-        data = path.read_bytes()
-    except OSError:  # Nor can the program read it.
-        return
-    values = dotenv_values(stream=io.StringIO(data.decode(json.detect_encoding(data), errors="replace")))
-    if missing := [variable for variable in ROUTES if values.get(variable) and not env.get(variable)]:
-        raise Refused(
-            f"{path} sets {missing[0]} and your shell does not, so your key could reach another"
-            f" provider than the one it is for. Export {missing[0]} and run this again."
-        )
 
 
 def stop_group(process: subprocess.Popen[bytes]) -> None:

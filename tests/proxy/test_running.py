@@ -60,6 +60,11 @@ def test_it_refuses_to_start_where_a_key_could_go_astray(launch, command, files,
         launch(command, files, **shell)
 
 
+def test_a_replay_does_not_hide_the_key_in_an_env_file(tmp_path):
+    (tmp_path / ".env").write_text("OPENAI_API_KEY=real", "utf-16")
+    assert [*Launch(["python", "-c", "x" * 9999], {}, tmp_path).for_replay().env] == ["ANTHROPIC_API_KEY"]
+
+
 def test_codex_is_pointed_at_the_proxy_through_its_own_config(launch):
     base = PROXY + "/proxy/k/openai-codex/v1"
     upstreams, command, _ = launch("codex exec hi", {"codex/config.toml": f'openai_base_url="{GATEWAY}"'})

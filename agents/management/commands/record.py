@@ -50,10 +50,8 @@ class Command(VenueCommand):
         if not (name := options["agent"] or (source and source.agent.name)):
             raise Refused("Name the agent to record into with --agent NAME")
         plan = source and _plan(source, options)
-        # An SDK will not start without a key, though a replay needs none.
-        launch = running.Launch(
-            command, {**(running.PLACEHOLDER_KEYS if plan else {}), **os.environ}, Path.cwd()
-        )
+        launch = running.Launch(command, os.environ, Path.cwd())
+        launch = launch.for_replay() if plan else launch
         upstreams = launch.upstreams()
         agent = connecting.recorded_agent(OPERATOR, name)
         if options["stop"] == "off":
