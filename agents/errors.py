@@ -1,5 +1,7 @@
 """Failures that the user caused or can mend. Every door shows their message as it is."""
 
+from typing import Any
+
 INTERNAL_ERROR = "An internal error; the server's log has it"  # All that is shown of any other failure.
 
 
@@ -36,6 +38,8 @@ class Busy(Refused):
 
 class ModelFailed(Refused):
     """The model gave no usable reply."""
+
+    reply: Any = None  # The one that it did give, whose tokens were spent all the same.
 
 
 class ModelTimedOut(ModelFailed):

@@ -151,6 +151,11 @@ class AgentConfig(_Shape):
         return self.flavour is RECORDED
 
     @property
+    def controls(self) -> list[str]:
+        """The control tools that it asks for and its harness has."""
+        return [entry.operation for entry in self.tools if entry.operation in self.flavour.controls]
+
+    @property
     def iterations(self) -> int:
         return self.max_tool_iterations or self.flavour.max_iterations
 

@@ -13,6 +13,7 @@ from agents.harness.schemas import conforming
 from agents.harness.world import Answer
 
 Subgoal = Callable[[Frame], Awaitable[Answer]]
+COMPACTED = "compacted"
 
 # Name: (the argument that holds the payload, or None for all of them; the outcome; the result's status)
 TERMINALS = {
@@ -49,7 +50,7 @@ class Controls:
                 return self._finish(name, arguments)
             if name == "compact":
                 self.summary = _required_text(arguments, "summary")
-                return Answer({"status": "compacted"})
+                return Answer({"status": COMPACTED})
             child = self.frame.child(_required_text(arguments, "description"))
         except Refused as rejection:
             return Answer(f"Error: {rejection}")

@@ -13,6 +13,14 @@ OUTCOME_UNKNOWN = "Error: no result was recorded, so the outcome is unknown. The
 _SHOWN_KEYS = ("role", "content", "structuredContent", "toolCalls", "id", "name", "isError")
 
 
+def unknown_result(call: ToolCall) -> Turn:
+    return tool_turn(call["id"], call["name"], OUTCOME_UNKNOWN)
+
+
+def stray_result(result: Turn) -> Turn:
+    return {"role": "user", "content": f"[A tool result that answers no call] {text_of(result)}"}
+
+
 def shown(turn: Turn) -> Turn:
     """A message as the context report gives it."""
     whole = cast(dict[str, Any], turn)
@@ -112,20 +120,14 @@ class Conversation:
 
     def _close(self) -> None:
         for call in self._open:
-            unknown = tool_turn(call["id"], call["name"], OUTCOME_UNKNOWN)
-            self._emit({**unknown, "added": "This call has no recorded result."})
+            self._emit({**unknown_result(call), "added": "This call has no recorded result."})
         for turn in self._held:
             self._say(turn)
         self._open, self._held = [], []
 
     def _say(self, turn: Turn) -> None:
         if turn["role"] == "tool":
-            text = f"[A tool result that answers no call] {text_of(turn)}"
-            turn = {
-                "role": "user",
-                "content": text,
-                "added": "This result has no call, so it is sent as text.",
-            }
+            turn = {**stray_result(turn), "added": "This result has no call, so it is sent as text."}
         elif turn["role"] == "user":
             self._attribute(turn.get("caller"))
             if not isinstance(turn.get("content", ""), str):

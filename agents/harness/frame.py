@@ -62,14 +62,14 @@ def open_frame(
     conversation = replace(conversation, turns=conversation.turns + len(history.unanswered))
     last = conversation.messages[-1]["role"] if conversation.messages else None
     if pending and flavour is LLMAGENT:
-        conversation = conversation.with_notes(_job_results(pending))
+        conversation = conversation.with_notes(job_results(pending))
     elif not (inputs or task or pending or flavour is RECORDED or (midway and last in ("user", "tool"))):
         conversation = conversation.with_notes([_NO_INPUT])
     held = task if flavour is LLMAGENT else None
     return Frame(conversation, len(conversation.messages), held, task_open=held is not None)
 
 
-def _job_results(pending: Sequence[dict[str, Any]]) -> list[Turn]:
+def job_results(pending: Sequence[dict[str, Any]]) -> list[Turn]:
     lines = []
     for job in pending:
         outcome = job.get("error", job.get("output"))

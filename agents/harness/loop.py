@@ -111,8 +111,11 @@ async def infer(harness: Harness, model: Model, prompt: Prompt, trace: Trace) ->
         inference["reply"] = await _ask(model, prompt, harness.profile.config.model_timeout)
         reply = read_reply(inference["reply"], "reply")
     except Refused as error:
+        failure = error if isinstance(error, ModelFailed) else ModelFailed(str(error))
+        failure.reply = failure.reply or inference.get("reply")
         inference["error"] = str(error)
-        raise error if isinstance(error, ModelFailed) else ModelFailed(str(error)) from None
+        trace.usage.append(failure.reply and failure.reply.get("tokens"))
+        raise failure from None
     finally:
         inference["ms"] = harness.now() - inference["ts"]
     trace.usage.append(reply.get("tokens"))

@@ -41,7 +41,7 @@ def offered(profile: Profile, frame: Frame) -> dict[str, Tool]:
     """The tools by name, in prompt order. The first of a repeated name wins."""
     config = profile.config
     names = ["complete_task", "fail_task"] if frame.task else []
-    names += [entry.operation for entry in config.tools if entry.operation in config.flavour.controls]
+    names += config.controls
     schemas = {}
     if frame.ancestry:
         names = [name for name in names if name != "subgoal"]

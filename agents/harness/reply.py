@@ -12,6 +12,7 @@ from agents.harness.turns import Turn, read_arguments, text_of
 from agents.harness.validation import checked_turn
 
 _SPELLED = re.compile(r"(\w+)\s*:?\s*(\{.*\})?", re.DOTALL)
+_OTHER_SPELLINGS = {"args", "input", "parameters", "params"}
 
 
 def read_reply(given: Any, name: str = "assistant") -> Turn:
@@ -21,8 +22,6 @@ def read_reply(given: Any, name: str = "assistant") -> Turn:
     if not isinstance(given, dict):
         fault = "is required" if given is None else "must be a string or an object"
         raise Refused(f"{name} {fault}", field=name)
-    if "tool_calls" in given:
-        raise Refused(f"{name}.tool_calls is spelled toolCalls: [{{id?, name, arguments?}}]", field=name)
     reply = {"role": None} | {key: value for key, value in given.items() if value is not None}
     reply["role"] = "assistant"
     calls = reply.pop("toolCalls", [])
@@ -57,6 +56,10 @@ def _read_calls(calls: list[Any], name: str) -> list[dict[str, Any]]:
             call_id = f"step-{index}"
             while call_id in taken:
                 call_id += "-2"
+        if "arguments" not in call and (other := call.keys() & _OTHER_SPELLINGS):
+            # Otherwise the tool would run with no arguments at all.
+            path = f"{name}[{index}].{min(other)}"
+            raise Refused(f"{path} is spelled arguments", field=path)
         rest = {key: value for key, value in call.items() if key not in ("id", "name", "arguments")}
         sent = call.get("arguments")
         read.append({"id": call_id, "name": call["name"], "arguments": read_arguments(sent), **rest})

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from pydantic import TypeAdapter, ValidationError
 
 from agents.errors import Refused
-from agents.harness.turns import Turn
+from agents.harness.turns import Turn, read_arguments
 
 T = TypeVar("T")
 
@@ -22,6 +22,12 @@ _WORDING = {
     "list_type": "must be a list",
     "dict_type": "must be an object",
     "model_type": "must be an object",
+}
+# Kept as unknown keys, these would leave a turn without its text, its calls or its call's id.
+_OTHER_SPELLINGS = {
+    **dict.fromkeys(("tool_calls", "toolcalls", "toolCall", "calls"), "toolCalls"),
+    **dict.fromkeys(("tool_call_id", "tool_use_id", "call_id", "toolCallId"), "id"),
+    "text": "content",
 }
 
 
@@ -40,6 +46,14 @@ def checked_turn(value: Any, name: str) -> Turn:
     turn: Turn = value
     if turn.get("role") not in ("user", "assistant", "tool", "system"):
         raise Refused(f"{name}.role must be user, assistant, tool or system", field=f"{name}.role")
+    for key, own in _OTHER_SPELLINGS.items():
+        if value.get(key) and own not in turn:
+            raise Refused(f"{name}.{key} is spelled {own}", field=f"{name}.{key}")
+    if calls := turn.get("toolCalls"):
+        return {
+            **turn,
+            "toolCalls": [{**call, "arguments": read_arguments(call["arguments"])} for call in calls],
+        }
     return turn
 
 

@@ -7,12 +7,15 @@ from pydantic import Field
 
 from agents import jsontext
 from agents.errors import Conflict, Refused
-from agents.harness.config import merge, read_config
-from agents.harness.turns import Turn
+from agents.harness import chain
+from agents.harness.config import AgentConfig, merge, read_config
+from agents.harness.flavours import LLMAGENT
+from agents.harness.frame import job_results
+from agents.harness.turns import Turn, is_record
 from agents.models import Job, Session
 from agents.ops.fork import Forked
 from agents.ops.shapes import AgentInput
-from agents.ops.step import StepInput, supposed_turns
+from agents.ops.step import StepInput, supposed_turns, task_turn
 from agents.runtime.authority import WRITE
 from agents.runtime.call import Call
 from agents.runtime.registry import operation
@@ -33,7 +36,12 @@ def keep_step(call: Call, args: KeepInput) -> Forked:
     job = finished_step(call.caller.user, args.job_id)
     if job.agent_id != call.agent.pk:
         raise Refused(f"That step was not made on agent {call.agent.name}", field="jobId")
-    turns, title = chain_of(job), jsontext.printable((args.title or "").strip()) or None
+    stamps: Turn = {"turns": 0, "created": job.updated, "caller": call.agent.identity.did}
+    turns = [
+        entry | stamps if is_record(entry) else entry
+        for entry in chain.with_compactions(_config_of(job), _chain_of(job))
+    ]
+    title = jsontext.printable((args.title or "").strip()) or None
     with transaction.atomic():
         if job.session:
             made = _fork(job, job.session, turns, title)
@@ -56,10 +64,26 @@ def finished_step(user: str, job_id: str, field: str = "jobId") -> Job:
     return job
 
 
-def chain_of(job: Job) -> list[Turn]:
-    """Every turn that a step supposed or made, which is the `prior` of the step after it."""
-    prior, inputs = supposed_turns(StepInput.model_validate(job.input))
-    return [*prior, *inputs, *job.output["turns"]]
+def following(job: Job) -> dict[str, Any]:
+    """The input of a step that carries on from this one, but for its agent, session and reply."""
+    if job.output is None:
+        raise Refused("That step did not finish, so nothing follows from it")
+    prior = _chain_of(job)
+    task_is_over = job.output["done"] and chain.resolves(prior, task_turn(job.input.get("task")))
+    kept = ("at", "config") if task_is_over else ("at", "config", "task")
+    return {key: job.input[key] for key in kept if key in job.input} | {"prior": prior}
+
+
+def _chain_of(job: Job) -> list[Turn]:
+    """Every turn that a step supposed or made."""
+    args = StepInput.model_validate(job.input)
+    prior, inputs = supposed_turns(args)
+    arrived = job_results(args.pending) if args.pending and _config_of(job).flavour is LLMAGENT else []
+    return [*prior, *inputs, *arrived, *job.output["turns"]]
+
+
+def _config_of(job: Job) -> AgentConfig:
+    return read_config(merge(job.agent.config if job.agent else {}, job.input.get("config") or {}))
 
 
 def _fork(job: Job, source: Session, turns: list[Turn], title: str | None) -> Session:

@@ -1,11 +1,12 @@
 """Finding one's way: sessions in a sorted list, a session in outline, and one turn in full."""
 
 from bisect import bisect_left
-from typing import NotRequired
+from typing import Literal, NotRequired
 
 from pydantic import Field
 from typing_extensions import TypedDict
 
+from agents import jsontext
 from agents.analysis.lines import Line, clip
 from agents.errors import Refused
 from agents.models import Session
@@ -13,9 +14,11 @@ from agents.ops.shapes import AgentId, SessionInput, present
 from agents.runtime.authority import READ
 from agents.runtime.call import Call
 from agents.runtime.registry import Input, operation
+from agents.runtime.setups import setup_at
 from agents.store import listing
 from agents.store.entries import previews
 from agents.store.history import history_of
+from agents.store.threads import db
 
 
 class ListInput(Input):
@@ -38,6 +41,9 @@ class OutlineInput(SessionInput):
 
 class TurnInput(SessionInput):
     index: int
+    part: Literal["turn", "system", "tools"] = Field(
+        "turn", description="Or the system prompt or the tool definitions that held at that index."
+    )
     offset: int = Field(0, ge=0, description="Where in the turn's JSON to start, in characters.")
     characters: int = Field(8000, ge=1, le=1_000_000)
 
@@ -109,11 +115,14 @@ def outline(call: Call, args: OutlineInput) -> Outline:
 
 
 @operation("v/ops/session/turn", "Read one turn", READ, state="any", read_only=True)
-def turn(call: Call, args: TurnInput) -> WholeTurn:
+async def turn(call: Call, args: TurnInput) -> WholeTurn:
     """One turn's stored JSON, however large, a piece at a time. `next` is the `offset` of the rest."""
     if not 0 <= args.index < call.session.size:
         raise Refused(f"index must be from 0 to {call.session.size - 1}", field="index")
-    ((body,),) = history_of(call.session)[args.index : args.index + 1].columns("body")
+    if args.part == "turn":
+        ((body,),) = await db(list, history_of(call.session)[args.index : args.index + 1].columns("body"))
+    else:
+        body = jsontext.dumps(getattr(await setup_at(call, args.index), args.part))
     end = args.offset + args.characters
     whole: WholeTurn = present(
         index=args.index,

@@ -1,5 +1,6 @@
 """Seeing what the model would be sent, and stepping a reply through the harness."""
 
+from dataclasses import replace
 from typing import Any, NotRequired
 
 from pydantic import Field
@@ -7,6 +8,7 @@ from typing_extensions import TypedDict
 
 from agents.config import WireFormat
 from agents.errors import Refused
+from agents.harness import chain
 from agents.harness.apply import apply
 from agents.harness.batch import CallReport
 from agents.harness.controls import Terminal
@@ -38,7 +40,9 @@ class ContextInput(AgentInput):
     session_id: SessionId | None = None
     at: int | None = Field(None, description="Use the conversation as it stood before this index.")
     prior: list[Any] | None = Field(
-        None, description="Turns to append first. Pass an earlier step's `turns` to chain steps."
+        None,
+        description="Turns to append first. To chain steps, pass the earlier step's `prior`, then its"
+        " message or task as a user turn, then its `turns`.",
     )
     config: ConfigChange | None = Field(
         None, description="Merged over the agent's config, for this call alone."
@@ -129,9 +133,12 @@ async def prepare(
     prior, inputs = supposed_turns(args)
     task = None if args.task is None else Task("preview", args.task)
     stage = await set_stage(call.agent, call.optional_session(args.session_id), args.at, args.config)
-    history = stage.conversation.add(prior) if prior else stage.conversation
+    config = stage.profile.config
+    history = chain.continued(stage.conversation, chain.with_compactions(config, prior))
     midway = args.at is not None or bool(prior)
-    frame = open_frame(stage.profile.config.flavour, history, inputs, task, args.pending or (), midway)
+    frame = open_frame(config.flavour, history, inputs, task, args.pending or (), midway)
+    if chain.resolves(prior, task_turn(args.task)):
+        frame = replace(frame, task_open=False)
     return stage, stage.harness(Toolbox(stage, call.caller, results, prior)), frame
 
 
@@ -140,10 +147,13 @@ def supposed_turns(args: ContextInput) -> tuple[list[Turn], list[Turn]]:
     prior = [checked_turn(turn, f"prior[{index}]") for index, turn in enumerate(args.prior or ())]
     arrived = [message for message in (args.message, *(args.messages or ())) if message is not None]
     inputs = [_user_turn(message) for message in arrived]
-    task: Turn = {"role": "user", "content": args.task}
-    if args.task is not None and task not in prior:  # In a chain of steps it arrives once, and stays open.
-        inputs.append(task)
+    if args.task is not None and task_turn(args.task) not in prior:  # In a chain of steps it arrives once.
+        inputs.append(task_turn(args.task))
     return prior, inputs
+
+
+def task_turn(task: Any) -> Turn:
+    return {"role": "user", "content": task}
 
 
 def _user_turn(message: Any) -> Turn:

@@ -162,9 +162,13 @@ async def _run_job(op: Operation, call: Call, args: Input, job: Job) -> Any:
     except Refused as refusal:
         await _finish(job, Job.Status.FAILED, tokens=call.tokens, **jobs.failure(refusal))
         raise
+    except asyncio.CancelledError:
+        if call.tokens:  # Whoever cancelled the job has ended it, without knowing what it had spent.
+            await db(Job.objects.filter(pk=job.pk).update, tokens=call.tokens)
+        raise
     except Exception:
         logger.exception("%s failed", op.path)
-        await _finish(job, Job.Status.FAILED, error=INTERNAL_ERROR)
+        await _finish(job, Job.Status.FAILED, tokens=call.tokens, error=INTERNAL_ERROR)
         raise
     kept = prompts.without_prompt(output, call.prompt)
     if not op.job:  # Those that always leave a job keep to the session that their input names.

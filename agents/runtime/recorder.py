@@ -4,6 +4,7 @@ import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from agents.errors import ModelFailed
 from agents.harness.loop import Trace
 from agents.harness.prompt import Prompt
 from agents.harness.turns import Turn, is_record, sum_tokens
@@ -83,7 +84,11 @@ class Recorder:
         self.first_prompt = self.first_prompt or prompt
         self.calls.append(call := ModelCall())
         self._text = ""
-        call.reply = await model(prompt)
+        try:
+            call.reply = await model(prompt)
+        except ModelFailed as failure:
+            call.reply = failure.reply
+            raise
         return call.reply
 
     def write(self) -> None:

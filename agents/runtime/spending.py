@@ -104,16 +104,21 @@ class Spender:
             await asyncio.sleep(0)  # A scripted model never waits, and would hold up the server.
             try:
                 reply = await loop.infer(harness, model, prompt, loop.Trace())
-                self.usage.append(reply.get("tokens"))
-                self.costs.append(prices.cost(reply.get("model") or name, reply.get("tokens")))
+                self._count(reply, name)
                 if judge(reply) is None:
                     raise ModelFailed("The reply was cut off (finishReason: length). Raise config.maxTokens.")
             except ModelFailed as error:
+                if error.reply:
+                    self._count(error.reply, name)
                 self.errors[str(error)] += 1
                 self._streaks[key] += 1
                 return None
         self._streaks[key] = 0
         return reply
+
+    def _count(self, reply: Turn, model: str) -> None:
+        self.usage.append(reply.get("tokens"))
+        self.costs.append(prices.cost(reply.get("model") or model, reply.get("tokens")))
 
     def spent(self) -> Spent:
         spent: Spent = {

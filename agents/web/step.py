@@ -12,6 +12,7 @@ from agents.harness.profile import Tool
 from agents.harness.reply import read_reply
 from agents.harness.turns import Turn, result_of, text_of
 from agents.models import Agent, Job, Session
+from agents.ops.keep import following
 from agents.ops.step import StepInput, supposed_turns
 from agents.runtime import execute
 from agents.runtime.stage import set_stage
@@ -105,7 +106,7 @@ def _start(place: Place) -> dict[str, Any]:
         return {"given": job.input, "reply": reply, **chain, **_result(request, agent, session, job)}
     if job_id := place.query.get("after"):
         job = steps.step_job(request, agent, job_id)
-        given = steps.following(job)
+        given = following(job)
         return {"given": given, "link": f"after-{job.jid}", "back": job, **_recorded_next(session, given)}
     at, typed = (fields.number(place.query, name) for name in ("at", "typed"))
     if at is None or session is None or at >= session.size:

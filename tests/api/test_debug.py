@@ -140,3 +140,22 @@ def test_slow_work_returns_a_job_that_can_be_read_and_cancelled(venue):
     cancelled = use(venue, "job", jobId=started["jobId"], cancel=True)
     assert [each["status"] for each in (started, later, cancelled)] == ["STARTED", "STARTED", "CANCELLED"]
     assert venue.http.get(started["url"], follow_redirects=True).status_code == 200
+
+
+def test_a_chain_keeps_its_task_until_that_is_resolved(venue):
+    agent = venue.agent(tools=["v/test/ops/echo"])
+    first = use(venue, "step", agentId=agent, task="Count.", assistant={"toolCalls": [{"name": "test_echo"}]})
+    second = use(venue, "step", after=first["jobId"], assistant='complete_task {"result": 4}')
+    assert second["terminal"] == {"status": "complete", "value": 4}
+    again = {"toolCalls": [{"name": "complete_task", "arguments": {"result": 5}}]}
+    third = use(venue, "step", after=second["jobId"], assistant=again)
+    assert third["calls"][0]["result"] == "Error: there is no open task"
+
+
+def test_the_system_prompt_and_the_tools_can_be_read(venue):
+    tools = [{"type": "function", "function": {"name": "fare", "description": "A fare."}}]
+    ref = venue.load({"messages": [{"role": "system", "content": "Sell."}, user("hi")], "tools": tools})
+    system, listed = (
+        use(venue, "read_turn", **ref, index=0, part=part)["json"] for part in ("system", "tools")
+    )
+    assert (json.loads(system), json.loads(listed)[0]["description"]) == ("Sell.", "A fare.")

@@ -81,3 +81,5 @@ def test_a_handoff_quotes_the_last_turns_so_that_none_can_pass_for_its_own_text(
     )
     with pytest.raises(Refusal, match="summary is required"):
         venue.run("session/handoff", **ref)
+    venue.run("session/compact", **ref, summary="Asked.", keep=2)
+    assert "nor quoted here: 1." in venue.run("session/handoff", **ref, keep=1)["text"]

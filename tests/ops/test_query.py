@@ -163,6 +163,21 @@ def test_a_failure_fails_the_job_and_suspends_no_one(venue, model, answer, reaso
     assert venue.run("agent/info", agentId=agent)["status"] == "SLEEPING"
 
 
+def test_tokens_are_counted_though_the_reply_is_unusable_or_the_job_is_cancelled(venue, model):
+    agent, release = venue.agent(tools=[ECHO], **STUB), threading.Event()
+    model.answer = lambda body: ""
+    failed = venue.invoke("agent/query", agentId=agent, message="hi")
+    assert (failed["status"], failed["tokens"]["total"]) == ("FAILED", 5)
+
+    call = {"toolCalls": [{"id": "c", "name": "test_echo", "arguments": {}}]}
+    model.answer = lambda body: call if len(model.requests) == 2 else release.wait(30) and "late"
+    path = "/api/v1/jobs/" + venue.invoke("agent/query", wait=False, agentId=agent, message="hi")["id"]
+    wait_for(lambda: len(model.requests) == 3)
+    venue.http.put(f"{path}/cancel")
+    assert wait_for(lambda: venue.get(path).get("tokens"))["total"] == 5
+    release.set()
+
+
 def test_a_cancelled_query_drops_a_late_reply(venue, model):
     release, writes = threading.Event(), calling("covia_write", path="w/late", value=1)
     model.answer = lambda body: release.wait(30) and writes(body)

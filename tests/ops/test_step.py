@@ -185,6 +185,10 @@ def test_caps_decide_each_call(step, caps, denied):
         ({}, "assistant is required"),
         ({"assistant": 4}, "assistant must be"),
         ({"assistant": {"toolCalls": [{}]}}, r"toolCalls\[0\].name"),
+        ({"assistant": {"text": "hi"}}, "assistant.text is spelled content"),
+        ({"assistant": {"tool_calls": [{}]}}, "assistant.tool_calls is spelled toolCalls"),
+        ({"assistant": {"toolCalls": [{"name": "a", "args": {}}]}}, r"\[0\].args is spelled arguments"),
+        ({"assistant": "x", "prior": [{"role": "tool", "tool_call_id": "a"}]}, "tool_call_id is spelled id"),
         ({"assistant": "x", "sesionId": "ab"}, "sesionId"),
         ({"assistant": "x", "sessionId": "xyz"}, "Invalid sessionId format"),
         ({"assistant": "x", "sessionId": "ab" * 16}, "Unknown session"),
@@ -239,3 +243,16 @@ def test_a_schema_that_cannot_be_applied_rejects_the_result(step, target):
 def test_a_pattern_too_large_to_compile_is_refused_by_name(venue):
     with pytest.raises(Refusal, match=r"config\.outputs.*no regular expression"):
         venue.agent(outputs={"complete": {"schema": {"pattern": "a{99999999999}"}}})
+
+
+def test_a_chain_and_its_fork_go_on_from_a_compact_call(venue):
+    agent = venue.agent(tools=[ECHO, "compact"])
+    reply = calls(("compact", {"summary": "Asked."}), ("test_echo", {}))
+    first = venue.invoke("agent/step", agentId=agent, message="hi", assistant=reply)
+    prior = [{"role": "user", "content": "hi"}, *first["output"]["turns"]]
+    fork = venue.run("session/keep-step", agentId=agent, jobId=first["id"])
+    chained = venue.run("agent/context", agentId=agent, prior=prior, message="So?")
+    kept = venue.run("agent/context", **fork, message="So?")
+    expected = [first["output"]["next"]["messages"][1]["content"], "So?"]
+    assert expected[0] == "[Compacted: 4 turns] Asked."
+    assert [[m["content"] for m in each["messages"][1:-1]] for each in (chained, kept)] == [expected] * 2

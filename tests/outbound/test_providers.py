@@ -112,6 +112,10 @@ def test_a_rate_limit_is_retried_by_the_sdk(provider, name):
         (failing(404, "Not found"), ["no such route", "venue.toml"]),
         (failing(400, "prompt is too long"), ["Compact the session"]),
         (failing(400, "model: x; temperature must be below 2"), ["temperature must be below 2"]),
+        (failing(400, "This model's context length is 9, but you provided 10"), ["Compact the session"]),
+        (failing(400, "Invalid value: this model takes no 'top_p'"), ["refused the request"]),
+        (failing(404, "model: claude-0"), ["does not know the model"]),
+        (failing(404, 'model "qwen0" not found, try pulling it first'), ["does not know the model"]),
         (failing(429, "Quota spent"), ["limiting requests", "Quota spent"]),
         (Raw([b"<h1>Bad gateway</h1>" * 999], 502, "text/html"), ["HTTP 502", "Bad gateway", "…"]),
         (Raw([], 307, headers={"Location": "/elsewhere"}), ["HTTP 307", "venue.toml"]),
@@ -136,6 +140,20 @@ def test_a_refusal_fails_with_the_models_words(provider):
         [event({"choices": [{"delta": {"refusal": "No."}, "finish_reason": "stop"}]})]
     )
     assert "refused to answer: No." in failure(provider.endpoint())
+
+
+@pytest.mark.parametrize(
+    ("name", "ending"),
+    [
+        ("anthropic", {"stop_reason": "schema_enforcement_failed"}),
+        ("openai-responses", {"status": "incomplete", "incomplete_details": {"reason": "max_messages"}}),
+    ],
+)
+def test_a_void_reply_gives_no_calls_to_run(provider, name, ending):
+    reply = {"role": "assistant", "toolCalls": [{"id": "a", "name": "pay", "arguments": {}}]}
+    body = CODECS[name].write_response(reply, "stub") | ending
+    provider.answer = lambda _: Raw(CODECS[name].write_events(body))
+    assert "cannot be used" in failure(provider.endpoint(name))
 
 
 def test_a_model_may_say_nothing_after_a_result(provider):

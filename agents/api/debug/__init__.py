@@ -20,7 +20,8 @@ Venue holds the sessions of LLM agents, so that you can find out why one went wr
 
 1. Find the session: `import` a log, list sessions with `outline`, or `search` for an error's text.
 2. Read its `findings`, then `outline` the turns around one and `read_turn` those that matter.
-3. See what the model was sent: `diff` shows what changed in the prompt before a reply.
+3. See what the model was sent: `diff` shows what changed in the prompt before a reply, and `read_turn` \
+with `part` gives the system prompt or the tools.
 4. Test an idea: `step` a reply at that turn, with `results` of your own, and chain more with `after`. \
 `explain` uses a model to find the part of the prompt that causes a reply.
 5. Keep it: `fork` a step or some edits, then `compare` the fork with its source. `save_check` \

@@ -10,8 +10,8 @@ from agents.config import WireFormat
 from agents.errors import Refused
 from agents.harness.validation import validated
 from agents.models import Job
-from agents.ops.keep import chain_of, finished_step
-from agents.runtime import execute, waiting
+from agents.ops.keep import finished_step, following
+from agents.runtime import execute
 from agents.runtime.registry import Input
 from agents.store import jobs
 from agents.store.threads import db
@@ -48,12 +48,8 @@ async def step(asked: Asked, given: Json) -> Json:
     given = dict(given)
     if (after := given.pop("after", None)) is not None:
         earlier = await db(finished_step, asked.caller.user, str(after), "after")
-        place = {
-            key: earlier.input[key]
-            for key in ("agentId", "sessionId", "at", "config")
-            if key in earlier.input
-        }
-        given = place | given | {"prior": chain_of(earlier)}
+        place = {key: earlier.input[key] for key in ("agentId", "sessionId") if key in earlier.input}
+        given = place | await db(following, earlier) | given
     return await as_job(asked, "agent/step", given)
 
 
@@ -94,7 +90,7 @@ async def job(asked: Asked, given: Json) -> Json:
     found = await db(jobs.get, asked.caller.user, args.job_id)
     if args.cancel:
         await execute.cancel(asked.caller, found.jid)
-    found = await waiting.ended(found.jid, args.wait_seconds)
+    found = await execute.ended(found.jid, args.wait_seconds)
     if args.offset is None:
         return _report(asked, found)
     whole, end = jsontext.dumps(found.output), args.offset + _PIECE

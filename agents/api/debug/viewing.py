@@ -96,7 +96,8 @@ TOOLS = [
     Tool(
         "read_turn",
         "Read a turn",
-        "One turn in full, as JSON text. A long one comes in pieces: pass `next` as `offset`.",
+        "One turn in full as JSON text or, with `part`, the system prompt or tools there. A long one comes in"
+        " pieces: pass `next` as `offset`.",
         read_turn,
         "session/turn",
     ),

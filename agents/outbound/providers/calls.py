@@ -23,6 +23,13 @@ if TYPE_CHECKING:
 _PROBE_S = 8
 _LONG_HISTORY = 500  # Messages. Writing more than this would hold up the event loop.
 _BINDING_BETA = {"anthropic-beta": "thinking-binding-controls-2026-08-01"}
+# A reply that ends so is unfinished or void, and its calls must not run.
+_UNUSABLE = {
+    *("schema_enforcement_failed", "pause_turn"),  # Anthropic's stop reasons.
+    *("max_messages", "reasoning_deadline_exceeded", "steered"),  # Why a response is incomplete,
+    *("incomplete", "failed", "cancelled", "queued"),  # or its status.
+    "error",  # Gateways' finish reason.
+}
 
 OnText = Callable[[str], None]
 
@@ -58,7 +65,9 @@ async def complete(
             f"The model call timed out: the provider {endpoint.name} gave no whole reply in {timeout_s:g} s."
             " Try again, or raise config.llmTimeoutMs."
         ) from None
-    _check_reply(endpoint, reply, request)
+    if fault := _fault_in(endpoint, reply, request):
+        fault.reply = reply
+        raise fault
     return _as_written_by_hand(reply, written)
 
 
@@ -107,20 +116,23 @@ def _wrong_format(endpoint: Endpoint, reason: str) -> ModelFailed:
     return failures.failure(endpoint, cause, failures.fix_url(endpoint), reason)
 
 
-def _check_reply(endpoint: Endpoint, reply: Turn, request: ModelRequest) -> None:
+def _fault_in(endpoint: Endpoint, reply: Turn, request: ModelRequest) -> ModelFailed | None:
     finish = reply.get("finishReason")
     texts = [block for block in blocks_of(reply) if isinstance(block, Text)]
     refuses = any(as_object(text.raw.get(endpoint.format)).get("type") == "refusal" for text in texts)
     if refuses or finish in ("refusal", "content_filter"):
         details = as_object(kept(reply, "response").get("stop_details"))
         said = as_string(details.get("explanation")) or text_of(reply)
-        raise failures.failure(endpoint, "says that the model refused to answer", "Reword the message", said)
+        return failures.failure(endpoint, "says that the model refused to answer", "Reword the message", said)
+    if finish in _UNUSABLE:
+        return failures.failure(endpoint, f"gave a reply that cannot be used ({finish})", "Try again")
     if finish == "length" or "toolCalls" in reply or text_of(reply).strip():
-        return
+        return None
     # After a tool's result, a model may rightly have nothing to add.
     spoken = (turn.get("role") for turn in reversed(request.messages) if turn.get("role") != "system")
-    if next(spoken, None) != "tool":
-        raise failures.failure(endpoint, "gave an empty reply", "Try again, or try another model")
+    if next(spoken, None) == "tool":
+        return None
+    return failures.failure(endpoint, "gave an empty reply", "Try again, or try another model")
 
 
 def _as_written_by_hand(reply: Turn, written: Written) -> Turn:

@@ -9,6 +9,12 @@ from agents.formats.wire.events import error_text
 from agents.outbound.providers.endpoint import Endpoint
 
 _LONGEST_QUOTE = 600
+# Many complaints about a parameter mention the model too, so these words must be next to each other.
+_UNKNOWN_MODEL = re.compile(
+    r"\bmodels?\b\S*( \S+){0,2} (not (be )?found|(does )?not exist|is required)"
+    r"|(unknown|invalid|not a valid|no such|provide a) model|^model: \S+$",
+    re.IGNORECASE,
+)
 
 
 def check(endpoint: Endpoint) -> None:
@@ -59,18 +65,13 @@ def _explain(endpoint: Endpoint, status: int, said: str) -> tuple[str, str]:
         return "is limiting requests", "Wait and try again, or check the account's quota and billing"
     if status >= 500:
         return "failed", "Try again later, or see the server's log"
-    if status in (400, 404, 422) and _names_model(said):
+    if status == 413 or re.search(r"context.(length|size|window)|too long", said):
+        return "finds the prompt too long", "Compact the session"
+    if status in (400, 404, 422) and _UNKNOWN_MODEL.search(said):
         return "does not know the model", "Set config.model to one that the settings page lists"
     if status in (404, 405) or status < 400:
         return f"has no such route at {address(endpoint)}", fix_url(endpoint)
-    if status == 413 or re.search(r"context.(length|size|window)|too long", said):
-        return "finds the prompt too long", "Compact the session"
     return "refused the request", "The next prompt, shown for this provider, has the exact body"
-
-
-def _names_model(said: str) -> bool:
-    complaint = r"not (be )?found|not exist|unknown|invalid|not a valid|required|provide|^model:"
-    return bool(re.search(r"\bmodels?\b", said, re.IGNORECASE) and re.search(complaint, said, re.IGNORECASE))
 
 
 def fix_url(endpoint: Endpoint) -> str:

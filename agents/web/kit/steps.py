@@ -10,7 +10,7 @@ from agents.errors import NotFound, Refused
 from agents.harness.config import merge
 from agents.harness.turns import ToolCall, read_arguments, result_of
 from agents.models import Agent, Job, Session
-from agents.ops.keep import chain_of
+from agents.ops.keep import following
 from agents.ops.shapes import present
 from agents.store import jobs, recorded
 from agents.store.entries import signature
@@ -92,14 +92,6 @@ def step_job(request: HttpRequest, agent: Agent, job_id: str, op: str = STEP) ->
     if job.op != op or job.agent_id != agent.pk or job.input is None:
         raise NotFound(job.error or f"Job {job.jid} did not run here")
     return job
-
-
-def following(job: Job) -> dict[str, Any]:
-    """The input of a step that carries on from this one."""
-    if job.output is None:
-        raise Refused("That step did not finish, so nothing follows from it")
-    kept = ("at", "config") if "terminal" in job.output else ("at", "config", "task")
-    return {key: job.input[key] for key in kept if key in job.input} | {"prior": chain_of(job)}
 
 
 def step_before(job: Job) -> Job | None:

@@ -1,9 +1,8 @@
 """Every call gets one result, straight after it, and no result goes without its call."""
 
 from agents.formats.wire.draft import Draft, Message, quoted
-from agents.harness.turns import ToolCall, Turn, text_of, tool_turn
-
-OUTCOME_UNKNOWN = "Error: no result was recorded, so the outcome is unknown. The call may still be running."
+from agents.harness.conversation import stray_result, unknown_result
+from agents.harness.turns import ToolCall, Turn
 
 
 def pair_calls(draft: Draft) -> None:
@@ -18,7 +17,7 @@ def pair_calls(draft: Draft) -> None:
             draft.report(
                 "missing-result", f"{fault} It gets an error that says its outcome is unknown.", caller
             )
-            paired.append((None, tool_turn(call["id"], call["name"], OUTCOME_UNKNOWN)))
+            paired.append((None, unknown_result(call)))
         paired.extend(held)
         waiting.clear()
         held.clear()
@@ -60,4 +59,4 @@ def _as_text(draft: Draft, message: Message) -> Message:
     index, result = message
     fault = f"The result {quoted(result.get('id', ''))} answers no call."
     draft.report("stray-result", f"{fault} It becomes the user's text.", index)
-    return index, {"role": "user", "content": f"[A tool result that answers no call] {text_of(result)}"}
+    return index, stray_result(result)
