@@ -1,4 +1,4 @@
-"""Compacting a session without losing its history."""
+"""Compacting a session without losing its history, and undoing that."""
 
 from pydantic import Field
 
@@ -7,6 +7,8 @@ from agents.runtime.authority import WRITE
 from agents.runtime.call import Call
 from agents.runtime.registry import operation
 from agents.store import compaction, sessions
+
+Keep = Field(0, ge=0, le=200, description="How many of the last turns stay. A call stays with its results.")
 
 
 class CompactInput(SessionInput):
@@ -36,3 +38,41 @@ def compact_session(call: Call, args: CompactInput) -> CompactOutput:
         "archivedTurns": folded,
         "turnCount": session.turns,
     }
+
+
+class KeepInput(CompactInput):
+    keep: int = Keep
+
+
+class Kept(CompactOutput):
+    keptTurns: int
+
+
+class Uncompacted(SessionRef):
+    restoredTurns: int
+
+
+@operation("v/ops/session/compact", "Compact, keeping the last turns", WRITE, job=True)
+def compact(call: Call, args: KeepInput) -> Kept:
+    """Compact as agent/compact-session does, but leave the last `keep` turns in the prompt, after the
+    summary. If that would part a call from its result, a few more stay."""
+    session = call.session
+    with sessions.locked(session):
+        kept = compaction.last_turns(session, args.keep)
+        folded = compaction.compact(session, args.summary, call.caller.did, call.job_id or "", kept)
+    return {
+        **session_ref(call.agent, session),
+        "compacted": folded > 0,
+        "archivedTurns": folded,
+        "keptTurns": len(kept),
+        "turnCount": session.turns,
+    }
+
+
+@operation("v/ops/session/uncompact", "Undo a compaction", WRITE, job=True)
+def uncompact(call: Call, args: SessionInput) -> Uncompacted:
+    """Undo a session's newest compaction. The turns that it folded are in the prompt again, and later turns
+    stay, each at an index one lower."""
+    with sessions.locked(call.session):
+        restored = compaction.undo(call.session)
+    return {**session_ref(call.agent, call.session), "restoredTurns": restored}

@@ -1,4 +1,4 @@
-"""Compaction that can be checked first, can keep the last turns, and can be undone."""
+"""What a compaction would lose, or what a past one did."""
 
 from typing import NotRequired
 
@@ -17,41 +17,28 @@ from agents.harness.conversation import Conversation
 from agents.harness.request import ModelRequest
 from agents.harness.turns import Turn, text_of
 from agents.models import Session
-from agents.ops.compact import CompactInput, CompactOutput
-from agents.ops.shapes import SessionInput, SessionRef, present, session_ref
-from agents.runtime.authority import READ, WRITE
+from agents.ops.compact import Keep
+from agents.ops.shapes import SessionInput, present
+from agents.runtime.authority import READ
 from agents.runtime.call import Call
 from agents.runtime.registry import operation
 from agents.runtime.setups import likely_provider, setup_at
-from agents.store import compaction, derived, sessions
+from agents.store import compaction, derived
 from agents.store.entries import previews
 from agents.store.history import history_of, visible, visible_indexes
 from agents.store.threads import db
 
 UNAFFECTED = "This session was recorded. Compacting it here does not change what its program remembers."
 
-Keep = Field(0, ge=0, le=200, description="How many of the last turns stay. A call stays with its results.")
 
 _MESSAGES = 30
 _DROPPED = 100
-
-
-class KeepInput(CompactInput):
-    keep: int = Keep
 
 
 class ReviewInput(SessionInput):
     index: int | None = Field(None, description="A past compaction's record. Without it, preview a new one.")
     summary: str | None = Field(None, description="The summary to try. Default: the record's own.")
     keep: int = Keep
-
-
-class Kept(CompactOutput):
-    keptTurns: int
-
-
-class Uncompacted(SessionRef):
-    restoredTurns: int
 
 
 class Dropped(TypedDict):
@@ -80,32 +67,6 @@ class Review(TypedDict):
     dropped: list[Dropped]
     droppedCount: int
     note: NotRequired[str]
-
-
-@operation("v/ops/session/compact", "Compact, keeping the last turns", WRITE, job=True)
-def compact(call: Call, args: KeepInput) -> Kept:
-    """Compact as agent/compact-session does, but leave the last `keep` turns in the prompt, after the
-    summary. If that would part a call from its result, a few more stay."""
-    session = call.session
-    with sessions.locked(session):
-        kept = compaction.last_turns(session, args.keep)
-        folded = compaction.compact(session, args.summary, call.caller.did, call.job_id or "", kept)
-    return {
-        **session_ref(call.agent, session),
-        "compacted": folded > 0,
-        "archivedTurns": folded,
-        "keptTurns": len(kept),
-        "turnCount": session.turns,
-    }
-
-
-@operation("v/ops/session/uncompact", "Undo a compaction", WRITE, job=True)
-def uncompact(call: Call, args: SessionInput) -> Uncompacted:
-    """Undo a session's newest compaction. The turns that it folded are in the prompt again, and later turns
-    stay, each at an index one lower."""
-    with sessions.locked(call.session):
-        restored = compaction.undo(call.session)
-    return {**session_ref(call.agent, call.session), "restoredTurns": restored}
 
 
 @operation("v/ops/session/compaction", "Review a compaction", READ, state="any", read_only=True)

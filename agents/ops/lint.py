@@ -1,42 +1,25 @@
-"""What is wrong with a session: by a provider's rules, and to a person's eye. And a fork that mends it."""
+"""What a provider would refuse in a session, and a fork that mends it."""
 
-from collections.abc import Iterator
-
-from pydantic import Field
 from typing_extensions import TypedDict
 
-from agents import jsontext
 from agents.analysis import lint as rules
-from agents.analysis.arguments import misfits
-from agents.analysis.findings import CHECKS, Finding
 from agents.config import WireFormat
 from agents.errors import Refused
-from agents.formats.transcript import Setup
 from agents.harness.turns import Turn
 from agents.models import Session
-from agents.ops.compaction import dropped_by
 from agents.ops.fork import Forked
-from agents.ops.prompt import replies
 from agents.ops.shapes import SessionInput
 from agents.runtime.authority import READ, WRITE
 from agents.runtime.call import Call
 from agents.runtime.registry import operation
-from agents.runtime.setups import likely_provider, setup_at
 from agents.store import derived, forks, notes, sessions
 from agents.store.history import history_of, visible, visible_indexes
-from agents.store.threads import db
 
-_LISTED = 200
-_OF_A_RULE = 5
+LISTED = 200
 
 
 class LintInput(SessionInput):
     provider: WireFormat
-
-
-class FindingsInput(SessionInput):
-    provider: WireFormat | None = Field(None, description="Whose rules to apply. Default: the likeliest.")
-    rule: str | None = Field(None, description="List only this rule's findings, up to 200 of them.")
 
 
 class Linted(TypedDict):
@@ -44,18 +27,12 @@ class Linted(TypedDict):
     total: int
 
 
-class Findings(TypedDict):
-    provider: str
-    findings: list[Finding]
-    counts: dict[str, int]
-
-
 @operation("v/ops/session/lint", "Lint a session", READ, state="any", read_only=True)
 def lint(call: Call, args: LintInput) -> Linted:
     """Check the turns in a session's prompt against a provider's rules. Each problem has the index of its
     turn and the source of its rule. The first 200 are listed."""
-    problems = _problems(call.session, args.provider)
-    return {"problems": problems[:_LISTED], "total": len(problems)}
+    problems = problems_in(call.session, args.provider)
+    return {"problems": problems[:LISTED], "total": len(problems)}
 
 
 @operation("v/ops/session/repair", "Repair a session in a fork", WRITE)
@@ -73,71 +50,7 @@ def repair(call: Call, args: LintInput) -> Forked:
     return {"agentId": call.agent.name, "sessionId": made.sid}
 
 
-@operation("v/ops/session/findings", "List a session's findings", READ, state="any", read_only=True)
-async def findings(call: Call, args: FindingsInput) -> Findings:
-    """What to look at first: runs of failures, a call repeated, arguments that break a tool's schema, a
-    result that swamps the context, cut-off replies, cache misses, what a summary dropped, and whatever the
-    provider would refuse. Those last have a `source`, and session/repair mends them.
-
-    The newest five of each rule are listed, and `counts` counts them all."""
-    session, setup = call.session, await setup_at(call)
-    key = ("findings", args.provider, hash(repr(setup)))
-    provider, found = await db(
-        derived.remembered, session, history_of(session), key, lambda: _findings(call, setup, args.provider)
-    )
-    if session.busy:  # Its last calls are still running.
-        newest = (await db(replies, session))[-1:]
-        found = [each for each in found if each["rule"] != "missing-result" or each["index"] not in newest]
-    by_rule: dict[str, list[Finding]] = {}
-    for finding in found:
-        by_rule.setdefault(finding["rule"], []).append(finding)
-    listed = (
-        by_rule.get(args.rule, [])[-_LISTED:]
-        if args.rule
-        else [f for each in by_rule.values() for f in each[-_OF_A_RULE:]]
-    )
-    return {
-        "provider": provider,
-        "findings": listed,
-        "counts": {rule: len(each) for rule, each in by_rule.items()},
-    }
-
-
-def _findings(call: Call, setup: Setup, provider: str | None) -> tuple[str, list[Finding]]:
-    session = call.session
-    turns = derived.facts(session)
-    provider = provider or likely_provider(setup, " ".join(session.usage), session.program)
-    found = [finding for check in CHECKS for finding in check(turns)]
-    found += _bad_arguments(call, setup)
-    found += _lossy_summaries(session)
-    found += [{**problem} for problem in _problems(session, provider)]
-    return provider, found
-
-
-def _bad_arguments(call: Call, setup: Setup) -> Iterator[Finding]:
-    """Each reply is held to the tools that it was offered."""
-    session = call.session
-    offers = {0: setup.tools}
-    if call.agent.settings.is_recorded:
-        offers = dict(session.notes.filter(key="tools").order_by("index").values_list("index", "value"))
-    for (start, tools), end in zip(offers.items(), [*offers, session.size][1:], strict=True):
-        if tools:
-            rows = enumerate(history_of(session)[start:end].columns("calls", "body"), start)
-            yield from misfits(
-                ((index, jsontext.loads(body)) for index, (calls, body) in rows if calls), tools
-            )
-
-
-def _lossy_summaries(session: Session) -> Iterator[Finding]:
-    for index in session.records:
-        # Small numbers go missing from every summary.
-        if lost := [item["text"] for item in dropped_by(session, index) if item["kind"] != "number"]:
-            more = f" and {len(lost) - 2:,} more" if len(lost) > 2 else ""
-            message = f"Gone from the prompt, though the user gave them: {', '.join(lost[:2])}{more}."
-            yield {"index": index, "rule": "summary-drops", "message": message}
-
-
-def _problems(session: Session, provider: str) -> list[rules.Problem]:
+def problems_in(session: Session, provider: str) -> list[rules.Problem]:
     setup = notes.setup_at(session)
     key = ("lint", provider, hash(repr(setup)))
     return derived.remembered(

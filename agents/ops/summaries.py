@@ -12,7 +12,7 @@ from agents.harness.conversation import Conversation
 from agents.harness.frame import open_frame
 from agents.harness.loop import next_prompt
 from agents.harness.turns import Turn, text_of
-from agents.ops.compaction import Keep
+from agents.ops.compact import Keep
 from agents.ops.sample import MOST_CALLS, subject_of
 from agents.ops.shapes import ConfigChange, NotBlank, SessionInput, present
 from agents.ops.step import ContextInput

@@ -1,7 +1,7 @@
 """Making a history one that its provider accepts. Each repair changes the draft and reports what it did."""
 
 from agents.formats.wire.draft import Draft
-from agents.formats.wire.repairs import content, identifiers, order, pairing, thinking, tools
+from agents.formats.wire.repairs import content, identifiers, order, pairing, settings, thinking, tools
 from agents.harness.request import ModelRequest
 from agents.harness.turns import Turn
 
@@ -26,14 +26,14 @@ def repair(draft: Draft, *, to_send: bool) -> None:
     draft.to_send = to_send
     for mend in HISTORY:
         mend(draft)
-    tools.fit_response_format(draft)
+    settings.fit_response_format(draft)
     order.place_system_messages(draft)
     order.alternate(draft)
     if to_send:
         order.end_on_user(draft)
         thinking.sign_gemini_calls(draft)
         thinking.allow_changed_prefix(draft)
-        tools.drop_sampling(draft)
+        settings.drop_sampling(draft)
         tools.drop_hosted(draft)
 
 
