@@ -31,8 +31,8 @@ class Session(models.Model):
     unanswered = models.IntegerField(default=0)  # User turns since the last answer.
     opening = Label(null=True)  # The start of the first user message.
     usage = JsonText(default=dict)  # Tokens by model, with "" for an unnamed one.
-    total_tokens = models.BigIntegerField(default=0)  # Of `usage`, to sort by.
-    side_usage = JsonText(default=dict)  # The same for replies that left no turn, such as a subgoal's.
+    total_tokens = models.BigIntegerField(default=0)  # Of `tokens`, to sort by.
+    side_usage = JsonText(default=dict)  # As `usage`, for replies that left no turn, such as a subgoal's.
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["agent", "sid"], name="session_id")]

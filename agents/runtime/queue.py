@@ -42,12 +42,15 @@ def _launch(loop: asyncio.AbstractEventLoop) -> None:
         if _workflow:
             return
         from dbos import DBOS
+        from sqlalchemy import URL
 
         async def run_cycle(cycle_id: int) -> None:
             # DBOS keeps to an event loop of its own, since it would replace the threads of Venue's.
             await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(dispatch.adopt(cycle_id), loop))
 
-        url = os.environ.get("VENUE_DATABASE_URL") or f"sqlite:///{config.home() / 'queue.sqlite3'}"
+        # DBOS takes a URL, in which a ? or % of the path would mean something else.
+        embedded = str(URL.create("sqlite", database=str(config.home() / "queue.sqlite3")))
+        url = os.environ.get("VENUE_DATABASE_URL", "").strip() or embedded
         try:
             DBOS(
                 config={

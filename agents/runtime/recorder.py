@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 from agents.errors import ModelFailed
 from agents.harness.loop import Trace
 from agents.harness.prompt import Prompt
-from agents.harness.turns import Turn, is_record, sum_tokens
+from agents.harness.turns import Turn, is_record
 from agents.harness.world import Model, now_ms
 from agents.models import Session
 from agents.models.cycles import Cycle, Work
 from agents.runtime.models import ProviderModel
-from agents.store import cycles, events, sent, sessions
+from agents.store import cycles, events, sent, sessions, tally
 from agents.store.faults import Unavailable
 from agents.store.history import history_of
 from agents.store.threads import db
@@ -105,11 +105,9 @@ class Recorder:
         self.waiting = []
 
     def add_side_usage(self) -> None:
-        usage = self.session.side_usage
         for call in self.calls:
-            if call.reply and not call.turn and (tokens := call.reply.get("tokens")):
-                model = call.reply.get("model", "")
-                usage[model] = sum_tokens([usage.get(model), tokens])
+            if call.reply and not call.turn:
+                tally.count_aside(self.session, call.reply)
 
     async def _flush(self) -> None:
         try:

@@ -16,7 +16,7 @@ from agents.harness.turns import Turn, tool_turn
 from agents.harness.world import now_ms
 from agents.models import Agent, Job, Session
 from agents.models.cycles import Cycle, Work
-from agents.store import agents, bulk, erasure, events, inbox, jobs, sessions
+from agents.store import agents, bulk, erasure, events, inbox, jobs, sessions, tally
 from agents.store.events import PROCESS
 from agents.store.history import visible
 
@@ -142,7 +142,7 @@ def release(processes: Collection[str], *, crashed: bool, **which: Any) -> None:
 def _mark(agent: Agent, session: Session | None, *, busy: bool) -> None:
     if session:
         session.busy = busy
-        bulk.update([session], ["busy", "side_usage"])
+        bulk.update([session], ["busy", *tally.ASIDE])
     if agent.status in (Agent.Status.SLEEPING, Agent.Status.RUNNING):
         agents.set_status(agent, Agent.Status.RUNNING if busy else Agent.Status.SLEEPING)
     announce_status(agent, session)

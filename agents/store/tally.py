@@ -11,6 +11,7 @@ from agents.store import bulk
 from agents.store.history import History, history_of
 
 FIELDS = ["size", "records", "failures", "readable", "unanswered", "opening", "usage", "total_tokens"]
+ASIDE = ["side_usage", "total_tokens"]
 TITLE_LENGTH = 120
 BLOCK = 128
 
@@ -21,6 +22,14 @@ _ONLY_DIALOGUE = str.maketrans("", "", "cts")
 def count(session: Session, facts: Iterable[tuple[Any, ...]]) -> None:
     """Add entries, each given as its `kind`, `failed` and `usage`."""
     _add(session, [_tally(facts)])
+
+
+def count_aside(session: Session, reply: Turn) -> None:
+    """Add the tokens of a reply that left no turn. The caller saves the fields in ASIDE."""
+    if tokens := reply.get("tokens"):
+        model = reply.get("model", "")
+        session.side_usage |= {model: sum_tokens([session.side_usage.get(model), tokens])}
+        _total(session)
 
 
 def recount(session: Session, opening_known: bool = False) -> None:
@@ -112,6 +121,9 @@ def _add(session: Session, tallies: list[Tally]) -> str:
     session.failures += sum(tally.failures for tally in tallies)
     usages = [session.usage, *(tally.usage for tally in tallies)]
     session.usage = _by_model(item for usage in usages for item in usage.items())
-    spent = sum_tokens(session.usage.values()) or {}
-    session.total_tokens = min(max(spent.get("total", 0), 0), 2**63 - 1)
+    _total(session)
     return letters
+
+
+def _total(session: Session) -> None:
+    session.total_tokens = min(max((session.tokens or {}).get("total", 0), 0), 2**63 - 1)

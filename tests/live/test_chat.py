@@ -65,6 +65,7 @@ def test_a_subgoal_shows_in_the_timeline_and_the_tokens_but_not_the_session(cast
     root = bob.timeline()[0]["inferences"]
     assert (len(root), len(root[0]["calls"][0]["frame"]["inferences"])) == (2, 2)
     assert bob.run("context", sessionId=session)["sessionTokens"]["total"] == 20
+    assert bob.venue.run("session/list", agentId=bob.name)["sessions"][0]["tokens"] == 20
 
 
 def test_the_compact_tool_folds_the_session_after_its_batch(cast):

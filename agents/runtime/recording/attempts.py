@@ -3,10 +3,10 @@
 from typing import Any
 
 from agents.analysis.recording.marks import Marks
-from agents.harness.turns import Turn, sum_tokens
+from agents.harness.turns import Turn
 from agents.models import Session
 from agents.models.proxy import Track
-from agents.store import notes, sessions, tracks
+from agents.store import notes, sessions, tally, tracks
 from agents.store.history import history_of
 
 KEY = "attempts"  # A note at the index of the reply: {count, latest: [{sent, reply}]}.
@@ -21,10 +21,8 @@ def add(session: Session, index: int, sent_id: int, reply: Turn) -> None:
     known = at(session, index, index + 1).get(index, {"count": 0, "latest": []})
     latest = [*known["latest"], {"sent": sent_id, "reply": reply}][-_KEPT:]
     notes.put(session, KEY, {"count": known["count"] + 1, "latest": latest}, index)
-    if tokens := reply.get("tokens"):
-        model = reply.get("model", "")
-        session.side_usage |= {model: sum_tokens([session.side_usage.get(model), tokens])}
-        session.save(update_fields=["side_usage"])
+    tally.count_aside(session, reply)
+    session.save(update_fields=tally.ASIDE)
 
 
 def settle_failure(track: Track, following: Marks | None) -> int:

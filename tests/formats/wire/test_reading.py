@@ -129,3 +129,15 @@ def test_a_damaged_response_is_refused_or_can_be_replayed_in_every_format(name):
                 assert target.read_stream(target.write_stream(codec.read_response(body), "any")).finished
             read += 1
     assert read > 250  # Most damage leaves a reply that can be read.
+
+
+def test_a_result_whose_status_is_failed_is_an_error_and_goes_back_as_it_came():
+    result = {"type": "tool_result", "tool_use_id": "a", "content": "No.", "status": "failed"}
+    messages = [
+        {"role": "user", "content": "go"},
+        {"role": "assistant", "content": [{"type": "tool_use", "id": "a", "name": "pay", "input": {}}]},
+        {"role": "user", "content": [result]},
+    ]
+    turns = CODECS["anthropic"].read_messages(messages)
+    assert turns[-1]["isError"]
+    assert CODECS["anthropic"].write_request(ModelRequest(turns)).body["messages"] == messages

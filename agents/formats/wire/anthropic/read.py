@@ -140,7 +140,7 @@ def _read_result(block: Json) -> Turn:
         del fields["type"]
     elif isinstance(content, dict | list):
         turn = {"role": "tool", "id": turn["id"], "structuredContent": content}
-    if block.get("is_error") is True:
+    if block.get("is_error") is True or block.get("status") == "failed":
         turn["isError"] = True
     keep(turn, FORMAT, fields)
     return turn

@@ -88,7 +88,9 @@ def _write_result(turn: Turn, hosted: bool) -> Json:
         block["content"] = [_write_block(inner, set()) for inner in writing.sent_blocks(turn)]
     else:
         block["content"] = text_of(turn)
-    if turn.get("isError"):
+    if turn.get("isError") and "status" in fields:  # The API refuses `status` and `is_error` together.
+        fields = fields | {"status": "failed"}
+    elif turn.get("isError"):
         block["is_error"] = True
     return block | fields if hosted or "type" not in fields else block
 
