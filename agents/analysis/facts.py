@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from agents import jsontext
-from agents.harness.turns import MEDIA, Tokens, Turn, is_record, text_of
+from agents.harness.turns import MEDIA, Tokens, ToolDefinition, Turn, is_record, text_of
 
 BYTES_PER_TOKEN = 4
 _MEDIA_TOKENS = 1000  # Providers charge for an image by its area, not by its bytes.
@@ -51,6 +51,10 @@ def tokens_of(turn: Turn) -> int:
     for part in turn.get("parts", ()):
         total += _MEDIA_TOKENS if part.get("type") in MEDIA else estimate(part.get("text", ""))
     return total
+
+
+def definition_tokens(tool: ToolDefinition) -> int:
+    return estimate([tool["name"], tool["description"], tool["parameters"]])
 
 
 def estimate(value: Any) -> int:

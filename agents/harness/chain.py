@@ -1,6 +1,7 @@
 """What the control calls among an earlier step's turns decided, so that the next step goes on from it."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from agents.harness.config import AgentConfig
 from agents.harness.controls import COMPACTED, TERMINALS
@@ -13,7 +14,8 @@ def with_compactions(config: AgentConfig, turns: Sequence[Turn]) -> list[Turn]:
     if "compact" not in config.controls:
         return [*turns]
     entries: list[Turn] = []
-    arguments, record = {}, Turn()
+    arguments: dict[str, Any] = {}
+    record = Turn()
     for turn in turns:
         if record and turn["role"] != "tool":
             entries.append(record)

@@ -13,6 +13,11 @@ OUTCOME_UNKNOWN = "Error: no result was recorded, so the outcome is unknown. The
 _SHOWN_KEYS = ("role", "content", "structuredContent", "toolCalls", "id", "name", "isError")
 
 
+def summary_text(record: Turn) -> str:
+    summary = "(The summary is encrypted.)" if record.get("unreadable") else record["summary"]
+    return f"[Compacted: {record['turns'] - len(record.get('kept', ()))} turns] {summary}"
+
+
 def unknown_result(call: ToolCall) -> Turn:
     return tool_turn(call["id"], call["name"], OUTCOME_UNKNOWN)
 
@@ -92,8 +97,7 @@ class Conversation:
         folded = Conversation(self.identity, turns=record["turns"] - len(record.get("kept", ())))
         if record.get("silent"):
             return folded
-        summary = "(The summary is encrypted.)" if record.get("unreadable") else record["summary"]
-        folded._emit({"role": "assistant", "content": f"[Compacted: {folded.turns} turns] {summary}"})
+        folded._emit({"role": "assistant", "content": summary_text(record), "source": "compaction"})
         return folded
 
     def _take(self, turn: Turn) -> None:

@@ -72,7 +72,7 @@ def open_frame(
 def job_results(pending: Sequence[dict[str, Any]]) -> list[Turn]:
     lines = []
     for job in pending:
-        outcome = job.get("error", job.get("output"))
+        outcome = job.get("error") or job.get("output")
         detail = "" if outcome is None else f": {jsontext.as_text(outcome)}"
         lines.append(f"job {job.get('jobId')} {job.get('status')}{detail}")
     return [

@@ -9,7 +9,7 @@ from typing import NotRequired
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from agents.analysis.facts import Facts, estimate
+from agents.analysis.facts import Facts, definition_tokens, estimate
 from agents.analysis.lines import clip, line
 from agents.formats.transcript import Setup
 from agents.harness.turns import Tokens
@@ -85,12 +85,7 @@ async def breakdown(call: Call, args: BreakdownInput) -> Breakdown:
 def _breakdown(session: Session, at: int, setup: Setup) -> Breakdown:
     turns = derived.facts(session)
     shown = visible_indexes(session, at)
-    definitions = Counter(
-        {
-            clip(t["name"], 80): estimate([t["name"], t["description"], t["parameters"]])
-            for t in setup.tools or ()
-        }
-    )
+    definitions = Counter({clip(t["name"], 80): definition_tokens(t) for t in setup.tools or ()})
     parts = Counter(system=estimate(setup.system or ""), tools=definitions.total())
     fixed = parts.total()
     results: Counter[str] = Counter()

@@ -6,7 +6,7 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from agents import jsontext
-from agents.analysis.facts import estimate, tokens_of
+from agents.analysis.facts import definition_tokens, estimate, tokens_of
 from agents.analysis.identifiers import Mentions, identifiers
 from agents.analysis.lines import Line, clip, line, spelled_out
 from agents.errors import Refused
@@ -105,7 +105,7 @@ def _review(call: Call, args: ReviewInput, setup: Setup) -> Review:
     # The first messages hold the task and its rules; the last, where things stand.
     listed = asked if len(asked) <= _MESSAGES else asked[: _MESSAGES // 2] + asked[-_MESSAGES // 2 :]
     dropped = [] if record.get("unreadable") else _dropped(session, at, record)
-    fixed = estimate(setup.system or "") + estimate(setup.tools or "")
+    fixed = estimate(setup.system or "") + sum(map(definition_tokens, setup.tools or ()))
     reviewed: Review = present(
         index=args.index,
         summary=clip(record["summary"], 20_000),
@@ -139,11 +139,9 @@ def _prompt_after(session: Session, record: Turn, setup: Setup) -> list[Line]:
     conversation = (
         Conversation().add([record, *(each.turn for each in previews(kept, range(_MESSAGES)))]).closed()
     )
-    draft = Draft.of(
-        ModelRequest(conversation.messages), likely_provider(setup, " ".join(session.usage), session.program)
-    )
+    draft = Draft.of(ModelRequest(conversation.messages), likely_provider(session, setup))
     repairs.repair(draft, to_send=len(kept) <= _MESSAGES)
-    added: Turn = {"added": "Providers want a prompt that starts and ends with the user."}
+    added: Turn = {"added": "Providers want the user to speak first, last and between two replies."}
     return [line(added | turn if index is None else turn, 300) for index, turn in draft.messages]
 
 

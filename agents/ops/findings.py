@@ -45,9 +45,10 @@ async def findings(call: Call, args: FindingsInput) -> Findings:
 
     The newest five of each rule are listed, and `counts` counts them all."""
     session, setup = call.session, await setup_at(call)
-    key = ("findings", args.provider, hash(repr(setup)))
-    provider, found = await db(
-        derived.remembered, session, history_of(session), key, lambda: _findings(call, setup, args.provider)
+    provider = args.provider or likely_provider(session, setup)
+    key = ("findings", provider, hash(repr(setup)))
+    found = await db(
+        derived.remembered, session, history_of(session), key, lambda: _findings(call, setup, provider)
     )
     if session.busy:  # Its last calls are still running.
         newest = (await db(replies, session))[-1:]
@@ -67,15 +68,14 @@ async def findings(call: Call, args: FindingsInput) -> Findings:
     }
 
 
-def _findings(call: Call, setup: Setup, provider: str | None) -> tuple[str, list[Finding]]:
+def _findings(call: Call, setup: Setup, provider: str) -> list[Finding]:
     session = call.session
     turns = derived.facts(session)
-    provider = provider or likely_provider(setup, " ".join(session.usage), session.program)
     found = [finding for check in CHECKS for finding in check(turns)]
     found += _bad_arguments(call, setup)
     found += _lossy_summaries(session)
     found += [{**problem} for problem in problems_in(session, provider)]
-    return provider, found
+    return found
 
 
 def _bad_arguments(call: Call, setup: Setup) -> Iterator[Finding]:

@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 from agents import jsontext
 from agents.analysis.lint import SIGNATURE_WARNING, leave_out_thinking
 from agents.errors import Refused
-from agents.harness.turns import ToolDefinition, Turn
+from agents.harness.turns import ToolDefinition, Turn, is_failure, result_of
 from agents.harness.validation import checked_turn
 from agents.models import Session
 from agents.ops.shapes import SessionInput
@@ -117,8 +117,19 @@ def _read_edits(source: Session, at: int, given: list[Edit]) -> dict[int, Turn |
         elif edit.index in source.records:
             edits[edit.index] = _new_summary(source, edit, f"{name}.turn.summary")
         else:
-            edits[edit.index] = checked_turn(edit.turn, f"{name}.turn")
+            edits[edit.index] = _new_turn(source, edit, f"{name}.turn")
     return edits
+
+
+def _new_turn(source: Session, edit: Edit, name: str) -> Turn:
+    turn = checked_turn(edit.turn, name)
+    if turn["role"] != "tool" or turn == (old := history_of(source).entry(edit.index)):
+        return turn
+    if "content" in turn and "structuredContent" in turn:
+        raise Refused(f"{name} must have content or structuredContent, not both", field=name)
+    if old.get("role") == "tool":  # A new result answers the same call unless it names another.
+        turn = {"role": "tool", "id": old.get("id", ""), "name": old.get("name", ""), **turn}
+    return {**turn, "isError": turn.get("isError", True)} if is_failure(result_of(turn)) else turn
 
 
 def _new_summary(source: Session, edit: Edit, name: str) -> Turn:

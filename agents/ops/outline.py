@@ -118,7 +118,9 @@ def outline(call: Call, args: OutlineInput) -> Outline:
 async def turn(call: Call, args: TurnInput) -> WholeTurn:
     """One turn's stored JSON, however large, a piece at a time. `next` is the `offset` of the rest."""
     if not 0 <= args.index < call.session.size:
-        raise Refused(f"index must be from 0 to {call.session.size - 1}", field="index")
+        last = call.session.size - 1
+        allowed = f"must be from 0 to {last}" if last >= 0 else "names a turn, but the session has none"
+        raise Refused(f"index {allowed}", field="index")
     if args.part == "turn":
         ((body,),) = await db(list, history_of(call.session)[args.index : args.index + 1].columns("body"))
     else:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from agents.harness.conversation import summary_text
 from agents.harness.turns import Turn, is_record, text_of
 from agents.models import Session
 from agents.store.history import history_of
@@ -11,8 +12,11 @@ def readable_indexes(session: Session, archive_depth: int) -> list[int]:
     """With that many of the newest compaction records opened onto what they replaced."""
     closed = session.records[: max(len(session.records) - archive_depth, 0)]
     start = closed[-1] if closed else 0
+    history = history_of(session)
+    kept = history.entry(start).get("kept", []) if closed else []
+    kinds = (history.pick(kept) + history[start:]).columns("kind")
     indexes, unanswered = closed[-1:], []
-    for index, (kind,) in enumerate(history_of(session)[start:].columns("kind"), start):
+    for index, (kind,) in zip([*kept, *range(start, session.size)], kinds, strict=True):
         if kind == "user":
             unanswered.append(index)
         elif kind == "answer" and unanswered:
@@ -27,5 +31,5 @@ def messages(session: Session, indexes: list[int]) -> Iterator[dict[str, str]]:
 
 def _message(entry: Turn) -> dict[str, str]:
     if is_record(entry):
-        return {"role": "assistant", "content": f"[Compacted: {entry['turns']} turns] {entry['summary']}"}
+        return {"role": "assistant", "content": summary_text(entry)}
     return {"role": entry["role"], "content": text_of(entry)}

@@ -83,3 +83,15 @@ def test_a_handoff_quotes_the_last_turns_so_that_none_can_pass_for_its_own_text(
         venue.run("session/handoff", **ref)
     venue.run("session/compact", **ref, summary="Asked.", keep=2)
     assert "nor quoted here: 1." in venue.run("session/handoff", **ref, keep=1)["text"]
+
+
+def test_kept_turns_are_read_and_sent_apart_from_the_summary(venue):
+    ref = stored(venue, [user("Hello"), said("Hi"), *FARE])
+    venue.run("session/compact", **ref, summary="Greeted.", keep=4)
+    read = [message["content"] for message in venue.run("agent/session-read", **ref)["messages"]]
+    assert read == ["[Compacted: 2 turns] Greeted.", "Fare to Oban?", "It is 31"]
+    venue.run("session/compact", **ref, summary="Asked.", keep=3)
+    sent = venue.run("agent/context", **ref, provider="anthropic")["request"]["messages"]
+    assert [message["content"] for message in sent[1:3]] == ["[Compacted: 3 turns] Asked.", "(Continue.)"]
+    reviewed, split = (venue.run(f"session/{op}", **ref) for op in ("compaction", "breakdown"))
+    assert reviewed["before"]["tokens"] == split["estimated"]

@@ -33,9 +33,9 @@ def test_no_input_is_said(context):
 
 
 def test_pending_results_arrive_as_a_call(context):
-    _, asked, call, result, _ = context(pending=[{"jobId": "7", "status": "COMPLETE", "output": 4}])[
-        "messages"
-    ]
+    _, asked, call, result, _ = context(
+        pending=[{"jobId": "7", "status": "COMPLETE", "output": 4, "error": None}]
+    )["messages"]
     assert (asked["content"], call["toolCalls"][0]["name"]) == ("Get job results.", "get_job_results")
     assert result["content"] == "job 7 COMPLETE: 4"
 

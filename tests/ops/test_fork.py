@@ -109,3 +109,13 @@ def test_a_step_on_no_session_is_kept_as_a_new_one_and_a_stale_step_is_refused(v
     venue.run("agent/compact-session", **ref, summary="Greeted")
     with pytest.raises(Refusal, match="changed since this step"):
         venue.run("session/keep-step", agentId=agent, jobId=stale["id"])
+
+
+def test_an_edited_result_answers_the_same_call_and_is_never_passed_over(venue):
+    ref = stored(venue, FARE)
+    fork = venue.run(
+        "session/fork", **ref, edits=[{"index": 2, "turn": {"role": "tool", "content": "Error: x"}}]
+    )
+    assert venue.history(fork)[2] == FARE[2] | {"content": "Error: x", "isError": True}
+    with pytest.raises(Refusal, match="content or structuredContent, not both"):
+        venue.run("session/fork", **ref, edits=[{"index": 2, "turn": FARE[2] | {"structuredContent": {}}}])

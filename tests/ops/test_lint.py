@@ -81,3 +81,10 @@ def test_arguments_are_held_to_the_schema_but_not_to_its_patterns(venue):
         *exchange("b", "fare", {"to": "a" * 60 + "!"}, "?"),
     ]
     assert found(venue, [*turns, *exchange("c", "odd", {}, "?")], tools=tools) == [("bad-arguments", 1)]
+
+
+def test_findings_use_the_rules_of_the_agents_own_provider(venue):
+    agent = venue.agent(llmOperation="v/test/ops/llm")
+    ref = {"agentId": agent, "sessionId": venue.run("agent/chat", agentId=agent, message="hi")["sessionId"]}
+    venue.run("agent/update", agentId=agent, config={"llmOperation": "v/ops/langchain/openai-responses"})
+    assert venue.run("session/findings", **ref)["provider"] == "openai-responses"

@@ -27,6 +27,7 @@ def repair(draft: Draft, *, to_send: bool) -> None:
     for mend in HISTORY:
         mend(draft)
     settings.fit_response_format(draft)
+    order.answer_summary(draft)
     order.place_system_messages(draft)
     order.alternate(draft)
     if to_send:

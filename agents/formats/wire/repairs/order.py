@@ -1,6 +1,7 @@
 """Which roles there are, and the order they come in."""
 
 from collections.abc import Callable
+from itertools import pairwise
 
 from agents.formats.wire import anthropic, models
 from agents.formats.wire.draft import Draft, Message, quoted, without
@@ -39,6 +40,18 @@ def lead_in(draft: Draft) -> None:
         message = "The conversation opens with the assistant. A short user message is added before it."
         draft.report("first-role", message, draft.messages[start][0])
         draft.messages.insert(start, (None, {"role": "user", "content": LEAD_IN}))
+
+
+def answer_summary(draft: Draft) -> None:
+    """Joined to a summary, a reply's thinking would not open its message, and Gemini's call would follow no
+    user. The added message is also the one that ended the prompt when that reply was asked for."""
+    for at, ((_, summary), (index, reply)) in enumerate(pairwise(draft.messages), 1):
+        if summary["role"] == "assistant":  # Only the first can be a summary.
+            if summary.get("source") == "compaction" and reply["role"] == "assistant":
+                message = "A reply follows the summary. A short user message is added between them."
+                draft.report("alternation", message, index)
+                draft.messages.insert(at, (None, {"role": "user", "content": GO_ON}))
+            return
 
 
 def end_on_user(draft: Draft) -> None:
