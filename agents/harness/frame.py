@@ -60,10 +60,11 @@ def open_frame(
     conversation = history.closed().add(inputs) if inputs else history.closed()
     # A live cycle stores the errors that close those calls, so a compaction will count them as turns.
     conversation = replace(conversation, turns=conversation.turns + len(history.unanswered))
-    last = conversation.messages[-1]["role"] if conversation.messages else None
+    last = conversation.messages[-1] if conversation.messages else Turn()
+    under_way = midway and (last.get("role") in ("user", "tool") or last.get("source") == "compaction")
     if pending and flavour is LLMAGENT:
         conversation = conversation.with_notes(job_results(pending))
-    elif not (inputs or task or pending or flavour is RECORDED or (midway and last in ("user", "tool"))):
+    elif not (inputs or task or pending or flavour is RECORDED or under_way):
         conversation = conversation.with_notes([_NO_INPUT])
     held = task if flavour is LLMAGENT else None
     return Frame(conversation, len(conversation.messages), held, task_open=held is not None)

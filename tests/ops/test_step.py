@@ -256,3 +256,4 @@ def test_a_chain_and_its_fork_go_on_from_a_compact_call(venue):
     expected = [first["output"]["next"]["messages"][1]["content"], "So?"]
     assert expected[0] == "[Compacted: 4 turns] Asked."
     assert [[m["content"] for m in each["messages"][1:-1]] for each in (chained, kept)] == [expected] * 2
+    assert venue.run("agent/context", agentId=agent, prior=prior) == first["output"]["next"]
