@@ -13,6 +13,7 @@ from agents.runtime.recorder import text_topic
 from agents.store import cycles, timeline
 from agents.store.threads import db
 from agents.web.kit import stream
+from agents.web.kit.models import model_here
 from agents.web.kit.routes import AGENT, SESSION, go, ref_of, route, show, url_of
 from agents.web.kit.slots import Context, fill
 
@@ -40,6 +41,9 @@ fill("transcript-foot", "chat/foot.html", _foot)
 async def send(request: HttpRequest, agent: Agent, session: Session | None) -> HttpResponse:
     if not (message := request.POST.get("message", "")).strip():
         raise Refused("Write a message first.", field="message")
+    # The cycle would fail, and that suspends the agent for all of its sessions.
+    if problem := (await model_here(agent, session)).problem:
+        raise Refused(f"A chat needs a model. {problem} Choose one in the agent's config.", field="message")
     started = await execute.start(
         caller_of(request), "v/ops/agent/chat", {**ref_of(agent, session), "message": message}
     )

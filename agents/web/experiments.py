@@ -19,6 +19,7 @@ from agents.store.history import history_of
 from agents.store.threads import db
 from agents.web.kit import fields, findings, steps
 from agents.web.kit.composer import draft_of
+from agents.web.kit.models import model_here
 from agents.web.kit.routes import SESSION, go, ref_of, route, run, show, url_of
 from agents.web.kit.slots import Place, fill, panel
 
@@ -131,7 +132,7 @@ async def estimate(request: HttpRequest, agent: Agent, session: Session, kind: s
             request, "session/estimate", **ref_of(agent, session), **experiment.size(request.POST)
         )
     except Refused as refusal:
-        found = {"problem": str(refusal)}
+        found = {"problem": str(refusal), "model": await model_here(agent, session), "agent": agent}
     return show(request, "experiments/estimate.html", {**found, "kind": kind})
 
 

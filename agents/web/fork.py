@@ -7,11 +7,15 @@ from django.http import HttpRequest, HttpResponse
 
 from agents import jsontext
 from agents.analysis.lint import SIGNATURE_WARNING
+from agents.harness.frame import open_frame
+from agents.harness.palette import offered
+from agents.harness.profile import Tool
 from agents.harness.turns import Turn, is_record, read_arguments, result_of, text_of, tool_turn
 from agents.models import Agent, Session
 from agents.ops.fork import voided_thinking
 from agents.runtime.address import url_for
-from agents.store import batches, notes
+from agents.runtime.stage import set_stage
+from agents.store import batches
 from agents.store.history import history_of
 from agents.store.threads import db
 from agents.web.kit import fields
@@ -33,8 +37,18 @@ fill(
 
 
 @route(TURN + "fork/")
-def form(request: HttpRequest, session: Session, index: int) -> HttpResponse:
-    turn = history_of(session).entry(index)
+async def form(request: HttpRequest, agent: Agent, session: Session, index: int) -> HttpResponse:
+    turn = await db(lambda: history_of(session).entry(index))
+    tools: list[Tool] = []
+    if turn.get("role") == "assistant":
+        stage = await set_stage(agent, session, index, with_turns=False)
+        tools += offered(stage.profile, open_frame(agent.settings.flavour, stage.conversation)).values()
+    return await db(_dialog, request, session, index, turn, tools)
+
+
+def _dialog(
+    request: HttpRequest, session: Session, index: int, turn: Turn, tools: list[Tool]
+) -> HttpResponse:
     text = _text(turn)
     is_reply = turn.get("role") == "assistant" and len(str(draft_of(turn))) <= _EDITABLE
     context = {
@@ -42,7 +56,7 @@ def form(request: HttpRequest, session: Session, index: int) -> HttpResponse:
         "index": index,
         "turn": turn,
         "text": text,
-        "composer": composer(notes.get(session, "tools", index) or (), turn) if is_reply else None,
+        "composer": composer(tools, turn) if is_reply else None,
         "later": session.size - _end(session, index),
         "signed": SIGNATURE_WARNING if voided_thinking(session, session.size, {}, index + 1) else "",
     }

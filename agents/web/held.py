@@ -38,7 +38,7 @@ _START_S = 60
 forward("held", lambda user, agent: [owner_topic(user)])
 fill("head", "proxy/head.html")
 fill("banner", "proxy/banner.html", lambda page: _banner(page["request"]))
-fill("home", "proxy/demo.html", lambda page: {} if _has_demo(page["request"]) else None, order=10)
+fill("tips", "proxy/demo.html", lambda page: {} if _has_demo(page["request"]) else None, order=10)
 
 
 def _banner(request: HttpRequest) -> Context | None:

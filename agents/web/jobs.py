@@ -6,8 +6,10 @@ from typing import Any
 from django.db.models import TextField
 from django.db.models.functions import Substr
 from django.http import HttpRequest, HttpResponse
+from pydantic_core import ValidationError, from_json
 
 from agents import jsontext
+from agents.analysis.experiments.behaviour import Behaviour
 from agents.api.http import caller_of
 from agents.errors import NotFound
 from agents.models import Job
@@ -93,20 +95,32 @@ def _reopen(job: Job, place: Any) -> str | None:
 
 
 def _gists(given: str | None, output: str | None) -> dict[str, str]:
-    asked, answered = _read(given), _read(output)
-    if isinstance(asked, dict):
-        said = next(
-            (asked[key] for key in ("assistant", "summary", "message", "input") if key in asked), None
-        )
-        rest = {key: value for key, value in asked.items() if key not in ("agentId", "sessionId")}
-        asked = _reply(said) if "assistant" in asked else rest if said is None else said
-    return {"asked": telling(asked or ""), "answered": one_line(_outcome(answered), 80)}
+    return {"asked": telling(_asked(_read(given)) or ""), "answered": one_line(_outcome(_read(output)), 80)}
 
 
 def _read(head: str | None) -> Any:
+    """As much of a value as its first characters hold."""
     with suppress(jsontext.BadJson):
         return jsontext.parse(head or "null")
-    return None if head is None else f"More than {_HEAD:,} characters"
+    with suppress(ValueError):
+        return from_json(head or "", allow_partial="trailing-strings")
+    return f"More than {_HEAD:,} characters"
+
+
+def _asked(given: Any) -> Any:
+    if not isinstance(given, dict):
+        return given
+    if "assistant" in given:
+        return _reply(given["assistant"])
+    where = f", at turn {given['at']}" if "at" in given else ""
+    with suppress(ValidationError):
+        return f"Why it {Behaviour.model_validate(given.get('when'))}{where}"
+    if "n" in given:
+        return f"{given['n']} {'reply' if given['n'] == 1 else 'replies'}{where}"
+    if "prior" in given:
+        return f"After earlier steps{where}"
+    rest = {key: value for key, value in given.items() if key not in ("agentId", "sessionId")}
+    return next((given[key] for key in ("summary", "message", "input") if key in given), rest)
 
 
 def _reply(reply: Any) -> Any:

@@ -40,7 +40,7 @@ function layOut(composer, card) {
   raw.checked = !fits || card.wantsRaw;
   text.hidden = !raw.checked;
   part(card, "fields").replaceChildren(...(raw.checked ? [] : fieldsFor(tool, text)));
-  const unknown = name ? "The agent has no tool of this name. It can still be stepped." : "";
+  const unknown = name ? "The agent has no tool of this name, but a model might still call it." : "";
   part(card, "hint").textContent = tool ? (tool.inferred ? "Fields inferred from the session's calls." : tool.hint) : unknown;
   part(card, "choice").hidden = !composer.dataset.results;
   const fromRecording = $("[value=recorded]", card);

@@ -2,6 +2,7 @@
 
 import { $, $$, each, on, param, plainClick, remember } from "./page.js";
 
+const RETYPED = 400; // A result of more characters is more likely to be edited than replaced.
 const PAGE_PARAMS = ["turn", "view", "page", "sort", "q", "failed", "json"];
 const panelParams = () => [...new URLSearchParams(location.search)].filter(([name]) => !PAGE_PARAMS.includes(name));
 
@@ -44,7 +45,9 @@ on("click", "a[data-panel]", async (link, event) => {
   await showPanel(link.dataset.panel, [...new URLSearchParams(link.search)]);
   if ($(".result", panel)) return;
   panel.scrollTop = 0;
-  ($("[name=content]", panel) ?? panel).focus();
+  const typed = param("typed") && $("[data-part=result]:not([hidden])", panel);
+  (typed || $("[name=content]", panel) || panel).focus();
+  if (typed) typed.setSelectionRange(0, typed.value.length < RETYPED ? typed.value.length : 0);
 });
 
 document.addEventListener("turn", () => {

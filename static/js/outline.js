@@ -19,7 +19,8 @@ function entriesOf(row) {
     const text = `${$("code", call).textContent} ${$(".telling", call).textContent}`;
     return entry(call.dataset.index ?? index, "tool", text, call.matches(".failed"));
   });
-  const text = (said ?? $(".role", row)).textContent;
+  const leaves = $$(":scope > .prose .tree :is(b, span)", row).map((leaf) => leaf.textContent + (leaf.matches("b") ? ":" : ""));
+  const text = leaves.join(" ") || (said ?? $(".role", row)).textContent;
   return said || !calls.length ? [entry(index, tone, text), ...calls] : calls;
 }
 
@@ -52,3 +53,4 @@ function follow() {
 }
 $("#scroller").addEventListener("scroll", follow, { passive: true });
 each("#map", follow);
+new ResizeObserver(follow).observe(outline); // The findings above it arrive later.

@@ -231,6 +231,14 @@ document.addEventListener("text", ({ detail }) =>
   }),
 );
 
+// A notice above or below must not push the newest turn out of view.
+let height = scroller.clientHeight;
+new ResizeObserver(() => {
+  const lost = height - scroller.clientHeight;
+  height = scroller.clientHeight;
+  if (lost > 0 && below() - lost < 2) toBottom();
+}).observe(scroller);
+
 $("#bottom")?.remove();
 scroller.addEventListener("scroll", fill, { passive: true });
 each("#step-form", markStepping);

@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from agents import jsontext
 from tests.support.provider import Provider, Raw, failing
 from tests.support.server import Server
+from tests.tools.conftest import child
 
 TALK = [{"role": "user", "content": "Weigh the crate"}, {"role": "assistant", "content": "It is 12 kg"}]
 
@@ -20,7 +21,7 @@ def provider():
 
 @pytest.fixture(scope="module")
 def server(provider, tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("live"), env=provider.env) as started:
+    with Server(tmp_path_factory.mktemp("live"), toml=child("local"), env=provider.env) as started:
         yield started
 
 
@@ -110,6 +111,14 @@ def test_an_agent_made_in_the_form_chats_live_fails_and_resumes(server, provider
     expect(page.locator("#turn-3")).to_contain_text("Half of it and the rest")
     expect(page.locator("#writing")).to_be_hidden()
 
+    gate.clear()
+    page.get_by_label("Send a message").fill("Never mind")
+    page.keyboard.press("Enter")
+    page.get_by_role("button", name="Stop").click()
+    expect(page.locator("#facts")).to_contain_text("idle")
+    expect(page.locator("#writing")).to_be_hidden()
+    assert server.get("/api/v1/jobs")["jobs"][0]["status"] == "CANCELLED"
+
     provider.answer = lambda body: failing(400, "No such thing")
     page.get_by_label("Send a message").fill("Again")
     page.keyboard.press("Enter")
@@ -123,3 +132,9 @@ def test_an_agent_made_in_the_form_chats_live_fails_and_resumes(server, provider
     page.goto(server.url + "/settings/")
     state = page.get_by_role("row", name="openai-chat")
     expect(state).to_contain_text(f"reachable {provider.url}", timeout=60_000)  # An SDK is being imported.
+
+    before = server.run("v/mcp/local/pid")
+    with page.expect_response(lambda response: response.request.method == "POST"):
+        page.get_by_role("button", name="Restart").click()
+    expect(page.get_by_role("row", name="v/mcp/local").locator(".good")).to_have_text("reachable")
+    assert server.run("v/mcp/local/pid") != before

@@ -56,7 +56,7 @@ def test_the_config_form_shows_an_error_at_its_field_and_keeps_what_it_has_no_fi
     assert venue.run("agent/info", agentId=agent)["config"] == kept | changed
 
 
-def test_a_session_is_renamed_and_deleted_from_its_menu(venue, visit):
+def test_a_session_and_its_agent_are_changed_and_deleted_from_their_menus(venue, visit):
     ref = venue.load([{"role": "user", "content": "Hello"}])
     page = visit(venue, venue.page_url(ref))
     page.get_by_label("More", exact=True).click()
@@ -68,3 +68,13 @@ def test_a_session_is_renamed_and_deleted_from_its_menu(venue, visit):
     page.get_by_role("button", name="Delete").click()
     page.get_by_role("button", name="Delete session").click()
     expect(page.get_by_text("No sessions yet")).to_be_visible()
+
+    page.get_by_label("More", exact=True).click()
+    page.get_by_role("button", name="Suspend").click()
+    expect(page.get_by_role("button", name="Resume")).to_be_visible()
+    assert venue.run("agent/info", agentId=ref["agentId"])["status"] == "SUSPENDED"
+    page.get_by_label("More", exact=True).click()
+    page.get_by_role("button", name="Delete").click()
+    page.get_by_role("button", name="Delete agent").click()
+    page.wait_for_url(venue.url + "/")
+    assert venue.http.get(f"/agents/{ref['agentId']}/").status_code == 404

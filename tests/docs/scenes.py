@@ -66,7 +66,7 @@ prints("tools.md#your-own-python-functions", '"reachable": true', "12")
 
 
 def _turns(reader, agent):
-    return [session["turns"] for session in reader.demo.run("session/list", agentId=agent)["sessions"]]
+    return [session["turnCount"] for session in reader.demo.run("session/list", agentId=agent)["sessions"]]
 
 
 @scene("checks.md#checks")

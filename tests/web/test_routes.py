@@ -64,3 +64,22 @@ def test_an_agent_with_an_awkward_name_has_a_working_page(venue):
     page = venue.http.get(routes.url_for(name))
     assert page.status_code == 200
     assert "<i>" not in page.text
+
+
+def test_a_chat_that_no_model_could_answer_stores_nothing_and_suspends_nothing(venue):
+    agent = venue.agent(llmOperation="v/ops/langchain/openai", model="any")
+    refused = venue.http.post(f"/agents/{agent}/chat/", data={"message": "Hello"})
+    assert (refused.status_code, "OPENAI_API_KEY is not set" in refused.text) == (400, True)
+    assert venue.run("agent/sessions", agentId=agent)["total"] == 0
+    assert venue.run("agent/info", agentId=agent)["status"] == "SLEEPING"
+
+
+def test_the_list_of_jobs_says_what_each_asked_however_long_it_was(venue):
+    ref = {"agentId": venue.agent(llmOperation="v/test/ops/llm")}
+    ref["sessionId"] = venue.run("agent/chat", **ref, message="Hello")["sessionId"]
+    venue.run("agent/step", **ref, assistant="Long " * 2000)
+    venue.run("session/sample", **ref, at=1, n=2)
+    venue.run("session/explain", **ref, at=1, when={"not": {"tool": "refund"}}, maxCalls=20)
+    page = venue.http.get("/jobs/", params={"agent": ref["agentId"]}).text
+    for gist in ("Long Long", "2 replies, at turn 1", "Why it does not call refund, at turn 1"):
+        assert f">{gist}" in page

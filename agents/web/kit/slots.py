@@ -13,7 +13,7 @@ Slot = Literal[
     "head",  # Every page, for scripts and stylesheets.
     "nav",  # Every page.
     "banner",  # Every page.
-    "home",  # Sections of the home page.
+    "tips",  # Further cards among the demo's, on the home page.
     "ways-in",  # Cards for the ways to get an agent in.
     "agent-actions",  # agent
     "agent",  # agent: sections of its page.
