@@ -103,7 +103,7 @@ def test_a_stream_reads_the_same_in_pieces_and_its_reply_can_be_sent_to_any_prov
 
 @pytest.mark.parametrize("codec", CODECS.values(), ids=CODECS)
 def test_a_request_reads_the_same_after_an_earlier_one_as_alone(codec):
-    key = requests.messages_key(codec)
+    key = codec.messages_key
     longer = REQUESTS[codec.name] | {key: REQUESTS[codec.name][key] * 2}
 
     def use(body):

@@ -117,7 +117,8 @@ def test_an_agent_made_in_the_form_chats_live_fails_and_resumes(server, provider
     page.get_by_role("button", name="Stop").click()
     expect(page.locator("#facts")).to_contain_text("idle")
     expect(page.locator("#writing")).to_be_hidden()
-    assert server.get("/api/v1/jobs")["jobs"][0]["status"] == "CANCELLED"
+    newest = server.get("/api/v1/jobs")["items"][0]
+    assert server.get(f"/api/v1/jobs/{newest}")["status"] == "CANCELLED"
 
     provider.answer = lambda body: failing(400, "No such thing")
     page.get_by_label("Send a message").fill("Again")

@@ -63,7 +63,8 @@ def test_a_fork_is_its_source_with_the_changes_and_is_counted_as_if_read(agent, 
     assert made.tokens == sum_tokens(entry.get("tokens") for entry in expected)
     assert made.opening == next((e["content"] for e in expected if e.get("role") == "user"), None)
     folded = got[made.records[-1]]["turns"] if made.records else 0
-    assert made.readable == folded + len(reader.readable_indexes(made, 0)) - bool(made.records)
+    since = [index for index in reader.readable_indexes(made, 0) if index > max(made.records, default=-1)]
+    assert made.readable == folded + len(since)
 
 
 def test_a_fork_copies_no_turn_and_reads_few_rows_of_a_long_session(agent):

@@ -18,4 +18,5 @@ def test_a_held_call_lapses_only_once_no_client_has_waited_for_a_while(agent):
     held.leave(call, answered=False)
     assert (held.lapse(call), list(held.waiting())) == (False, [call])
     time_passes()
-    assert (held.join(key, 1), held.lapse(call), Held.objects.count()) == (None, True, 0)
+    assert held.join(key, 1, attended=True) is None
+    assert (held.lapse(call), Held.objects.count()) == (True, 0)
