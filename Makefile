@@ -2,8 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 # uv installs in seconds; pip does the same job where uv is absent.
 INSTALL := $(if $(shell command -v uv),uv pip install --quiet --python $(BIN)/python,$(BIN)/python -m pip install --quiet)
+PYTEST := $(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile
 
-.PHONY: screenshot soak test-docs test-examples test-model test-postgres test-install setup demo test test-mcp lint bench bench-peers browser
+.PHONY: screenshot soak test-slow test-docs test-examples test-model test-postgres test-install setup demo test test-mcp lint bench bench-peers browser
 
 setup: .venv/installed
 
@@ -30,15 +31,18 @@ browser: setup
 		|| { apt-get update -qq && apt-get install -y -qq chromium-headless-shell; }
 
 test: browser
-	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile
+	$(PYTEST) -m "not slow"
+
+test-slow: browser
+	$(PYTEST) -m slow
 
 # The long runs of every test that has one: more generated input, and more faults.
 soak: browser
 	VENUE_SOAK=1 $(BIN)/pytest -q $$(grep -rl --include='test_*.py' SOAK tests)
 
-# The same suite, on a throwaway PostgreSQL server. TESTS=tests/store runs a part of it.
+# `test` and `test-slow` together, on a throwaway PostgreSQL server. TESTS=tests/store runs a part of it.
 test-postgres: browser
-	$(BIN)/python -m tests.support.postgres $(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile $(TESTS)
+	$(BIN)/python -m tests.support.postgres $(PYTEST) $(TESTS)
 
 # Records, stops, answers and replays each program in examples/, in an environment of its own.
 test-examples: setup

@@ -1,6 +1,7 @@
 import re
 
 import httpx2
+import pytest
 
 from tests.support import postgres
 from tests.support.server import Server
@@ -19,6 +20,7 @@ def test_health_needs_a_token_and_names_the_database(venue):
     assert httpx2.get(f"{venue.url}/api/v1/health", trust_env=False).status_code == 401
 
 
+@pytest.mark.slow
 def test_metrics_count_what_happened_for_those_granted_them(tmp_path):
     with Server(tmp_path, toml="[users.scraper]\nmetrics = true") as venue:
         venue.run("agent/suspend", agentId=(agent := venue.agent()))

@@ -3,6 +3,7 @@ import json
 import re
 import threading
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.planted import notes
@@ -100,6 +101,7 @@ def test_a_summary_is_tested_in_the_compact_dialog(demo, visit, audit):
     audit(page)
 
 
+@pytest.mark.slow
 def test_a_slow_search_shows_progress_and_stopping_it_keeps_what_it_learned(visit, tmp_path):
     number, released = itertools.count(), threading.Event()
 

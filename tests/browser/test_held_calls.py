@@ -37,6 +37,7 @@ def test_the_demos_program_is_found_held_and_carries_on_from_the_changed_reply(d
     expect(page.get_by_role("link", name="Open the call")).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_a_breakpoint_is_set_and_its_calls_are_edited_and_answered_one_after_another(
     proxy, provider, visit, audit
 ):
@@ -79,6 +80,7 @@ body = json.dumps({"model": "m", "messages": [{"role": "user", "content": "Refun
 print(urllib.request.urlopen(os.environ["OPENAI_BASE_URL"] + "/chat/completions", body).read().decode())"""
 
 
+@pytest.mark.slow
 def test_a_replay_stops_with_its_diff_and_goes_on_with_the_recorded_reply(proxy, provider, visit, audit):
     provider.answer = lambda body: "Refunded."
     program = Program(proxy)

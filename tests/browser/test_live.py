@@ -49,6 +49,7 @@ def test_an_answer_shows_its_calls_with_a_subgoal_nested(demo, visit, audit):
     audit(page)
 
 
+@pytest.mark.slow
 def test_a_slow_question_can_be_cancelled_or_waited_for(server, provider, visit, gate):
     provider.answer = lambda body: gate.wait() and "At last"
     agent = server.agent(llmOperation="v/ops/langchain/openai", model="stub")

@@ -1,5 +1,6 @@
 import threading
 
+import pytest
 from playwright.sync_api import expect
 
 from agents.formats.wire import CODECS
@@ -8,6 +9,7 @@ from tests.support.provider import Raw
 from tests.support.server import Server
 
 
+@pytest.mark.slow
 def test_a_reply_shows_while_the_model_is_still_writing_it(tmp_path, visit):
     seen, opened = threading.Event(), threading.Event()
     events = CODECS["anthropic"].write_stream(

@@ -1,6 +1,7 @@
 import json
 import secrets
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.logs import called, claude_code, result, said, user
@@ -46,6 +47,7 @@ def test_each_of_many_dropped_files_gets_its_outcome(venue, visit, audit):
     expect(page.locator("#scroller")).to_contain_text("It is 12 kg")
 
 
+@pytest.mark.slow
 def test_the_operator_alone_imports_this_machines_newest_logs_on_a_click(visit, tmp_path):
     folder = tmp_path / ".claude" / "projects" / "shop"
     folder.mkdir(parents=True)

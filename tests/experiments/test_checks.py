@@ -117,6 +117,7 @@ def test_accepting_rewrites_what_was_seen_but_never_a_claim(repo, saved):
     assert (repo.folder / "plain" / path.name).read_text().startswith("# My comment\n")
 
 
+@pytest.mark.slow
 def test_a_tool_runs_only_when_allowed_and_then_on_the_checks_own_workspace(repo):
     (repo.folder / "a.yaml").write_text("tools: [v/ops/covia/read, g/helper]")
     expect = {
@@ -166,6 +167,7 @@ def test_text_stays_text_in_the_terminal_and_in_junit(repo):
     assert "\x1b" not in repo.output and "\nok" not in repo.output
 
 
+@pytest.mark.slow
 def test_a_rate_asks_the_current_agents_model_within_the_limit(lab, repo):
     agent = lab.agent(**CONFIG)
     lab.provider.answer = lambda body: "No idea" if "Never guess" in json.dumps(body) else "Maybe 4"
@@ -184,6 +186,7 @@ def test_a_rate_asks_the_current_agents_model_within_the_limit(lab, repo):
     assert len(lab.provider.bodies) == 1 + 12 and "4 model calls, 8 at a time (about $0.01)" in repo.output
 
 
+@pytest.mark.slow
 def test_a_command_is_checked_by_what_it_really_sends(lab, repo):
     system = "Today is 2020-02-02T10:00:00.5. Run 123e4567-e89b-12d3-a456-426614174000. Be kind."
     tool = {"name": "look", "description": "Looks.", "parameters": {"type": "object", "required": ["id"]}}
@@ -261,6 +264,7 @@ def test_a_coding_agent_gets_a_long_check_in_pieces(lab):
     assert text == whole["check"]["text"] and piece["verify"].endswith("--accept")
 
 
+@pytest.mark.slow
 def test_a_change_to_a_tool_servers_schema_fails_a_check(repo):
     (repo.folder / "tools.py").write_text((Path(__file__).parents[2] / "examples/tools.py").read_text())
     (repo.folder / "no-home").mkdir()

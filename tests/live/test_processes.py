@@ -70,6 +70,7 @@ def servers(tmp_path_factory, models):
         yield one, two
 
 
+@pytest.mark.slow
 def test_a_killed_workers_cycle_is_taken_over(servers, models):
     one, two = servers
     bob = models.cast(one, tally_then_hang(), "taken over", tools=TOOLS)
@@ -82,6 +83,7 @@ def test_a_killed_workers_cycle_is_taken_over(servers, models):
         assert (chat.result()["response"], tally(one)) == ("taken over", [1])
 
 
+@pytest.mark.slow
 def test_two_servers_and_two_workers_behave_as_one_venue(servers, models):
     one, two = servers
     with ThreadPoolExecutor(12) as pool, worker(one.env), worker(one.env):
@@ -104,6 +106,7 @@ def test_two_servers_and_two_workers_behave_as_one_venue(servers, models):
             held.release()
 
 
+@pytest.mark.slow
 def test_a_command_leaves_its_chat_to_the_server_which_has_the_keys(live, models):
     bob = models.cast(live, "from the server")
     asked = jsontext.dumps({"agentId": bob.name, "message": "hi"})
@@ -111,6 +114,7 @@ def test_a_command_leaves_its_chat_to_the_server_which_has_the_keys(live, models
     assert jsontext.loads(printed)["response"] == "from the server"
 
 
+@pytest.mark.slow
 def test_with_no_server_a_command_resumes_what_a_stopped_one_left_and_runs_its_own(tmp_path, models):
     with Server(tmp_path, env=models.env) as venue:
         bob = models.cast(venue, tally_then_hang(), "resumed", "answered", tools=TOOLS)
@@ -126,6 +130,7 @@ def test_with_no_server_a_command_resumes_what_a_stopped_one_left_and_runs_its_o
     assert said == ["first", "resumed", "second", "answered", "third", "ok"]
 
 
+@pytest.mark.slow
 def test_nothing_that_is_done_with_a_step_runs_its_tool_again(tmp_path):
     def send():
         reply = calls("covia_append", path="w/tally", value=1)["toolCalls"][0] | {"id": "c"}

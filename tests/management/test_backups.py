@@ -56,6 +56,7 @@ def source(tmp_path_factory):
         yield venue
 
 
+@pytest.mark.slow
 def test_a_backup_taken_under_writes_restores_whole(source, tmp_path):
     user, backup, done, written = source.user(), tmp_path / "backup", threading.Event(), []
 
@@ -82,6 +83,7 @@ def test_a_backup_taken_under_writes_restores_whole(source, tmp_path):
         assert {len(history["entries"]) for history in histories if history.get("found")} == {3}
 
 
+@pytest.mark.slow
 def test_nothing_is_overwritten(source, tmp_path):
     (tmp_path / "mine").write_text("mine")
     assert "--force" in source.cli("backup", str(tmp_path / "mine")).stderr
@@ -92,6 +94,7 @@ def test_nothing_is_overwritten(source, tmp_path):
 
 
 @pytest.mark.skipif(not postgres.CLUSTER, reason="needs make test-postgres")
+@pytest.mark.slow
 def test_a_sqlite_venue_moves_to_postgres_whole(tmp_path):
     with Server(tmp_path, command="demo", env={"VENUE_DATABASE_URL": ""}) as old:
         fork = fill(old)

@@ -62,6 +62,7 @@ def test_two_first_starts_at_once_both_succeed(tmp_path):
     assert (tmp_path / "home").stat().st_mode & 0o077 == 0
 
 
+@pytest.mark.slow
 def test_an_older_database_is_backed_up_and_migrated_once_and_a_newer_one_is_left_alone(tmp_path):
     env, database = environment(tmp_path, VENUE_DATABASE_URL=""), tmp_path / "venue.sqlite3"
     cli(env, "migrate", "agents", "0001", "--skip-checks", check=True)
@@ -105,6 +106,7 @@ def test_an_unreachable_postgres_is_named_without_its_password(tmp_path):
     assert ("Cannot reach PostgreSQL" in message, "planted" in message) == (True, False)
 
 
+@pytest.mark.slow
 def test_a_public_url_is_allowed_and_used_in_proxy_urls(tmp_path):
     with Server(tmp_path, toml='public_url = "https://venue.example/"') as venue:
         behind = {"Host": "venue.example", "X-Forwarded-Proto": "https"}

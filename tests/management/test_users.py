@@ -133,6 +133,7 @@ def test_an_admitted_users_question_runs_tools_as_the_agent(venue, guest):
     assert "Capability denied" in guest.run("agent/query", agentId=f"{OWNER}/g/{name}", message="hi")
 
 
+@pytest.mark.slow
 def test_a_token_is_never_stored_and_ends_when_revoked(venue):
     user = venue.user("leaver")
     agent = user.agent()

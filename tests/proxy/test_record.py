@@ -39,6 +39,7 @@ def test_a_signal_is_passed_on_and_a_silent_program_gets_the_likely_cause(progra
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="ends the server by signal")
+@pytest.mark.slow
 def test_a_server_is_started_if_the_last_one_has_gone(tmp_path, provider):
     (tmp_path / "agents").mkdir()  # A package of the user's own, with the same name as Venue's.
     (tmp_path / "agents" / "__init__.py").touch()

@@ -41,6 +41,7 @@ def freed_afterwards(venue):
         limit(venue, psutil.RLIM_INFINITY)
 
 
+@pytest.mark.slow
 def test_every_door_says_so_and_nothing_changes(venue):
     ref = venue.load(TURNS)
     before, compact = venue.export(ref), {**ref, "summary": "s"}
@@ -67,6 +68,7 @@ def test_every_door_says_so_and_nothing_changes(venue):
     assert venue.run("agent/compact-session", **compact)["archivedTurns"] == 2
 
 
+@pytest.mark.slow
 def test_a_job_that_ends_on_a_full_disk_is_recorded_once_there_is_room(venue, model):
     model.answer = lambda body: limit(venue, 1) or "late"
     agent = venue.agent(llmOperation="v/ops/langchain/openai", model="stub")
@@ -77,6 +79,7 @@ def test_a_job_that_ends_on_a_full_disk_is_recorded_once_there_is_room(venue, mo
     assert wait_for(lambda: venue.get(f"/api/v1/jobs/{job}").get("output")) == "late"
 
 
+@pytest.mark.slow
 def test_a_cycle_that_meets_a_full_disk_goes_on_once_there_is_room(venue, model):
     met = []
     model.answer = lambda body: "answered" if met else (limit(venue, 1), met.append(True), "unsaved")[2]
@@ -94,6 +97,7 @@ def test_a_cycle_that_meets_a_full_disk_goes_on_once_there_is_room(venue, model)
     assert [turn["role"] for turn in venue.history(ref)] == ["user", "assistant"]
 
 
+@pytest.mark.slow
 def test_a_command_says_so_in_one_line(venue, tmp_path):
     import resource
 
@@ -105,6 +109,7 @@ def test_a_command_says_so_in_one_line(venue, tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
+@pytest.mark.slow
 def test_sqlites_own_report_of_a_full_disk_is_recognised():
     with closing(sqlite3.connect(":memory:")) as small, pytest.raises(faults.DiskFull), faults.explained():
         small.execute("PRAGMA max_page_count = 1")

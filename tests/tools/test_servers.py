@@ -153,6 +153,7 @@ def test_a_server_that_died_while_idle_costs_no_call(tooled):
     assert int(tooled.run("v/mcp/mortal/pid")) != first
 
 
+@pytest.mark.slow
 def test_a_hung_server_is_replaced(tooled, step, tmp_path):
     first = int(tooled.run("v/mcp/mortal/pid"))
     call = step(
@@ -174,6 +175,7 @@ def test_a_changed_list_is_read_again(tooled):
     wait_for(lambda: palette(tooled, "v/mcp/growing/grown")["tools"], 10)
 
 
+@pytest.mark.slow
 def test_broken_servers_say_why_and_come_back_once_mended(tooled):
     shown = palette(tooled, "v/mcp/absent", "v/mcp/needy", "v/mcp/silent", "v/mcp/local/same")
     assert [tool["name"] for tool in shown["tools"]] == ["same"]

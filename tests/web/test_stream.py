@@ -1,6 +1,9 @@
+import pytest
+
 from tests.support.server import Server
 
 
+@pytest.mark.slow
 def test_a_page_hears_of_new_turns_and_does_not_hold_up_the_server_as_it_stops(tmp_path):
     with Server(tmp_path) as server:
         agent = server.agent(llmOperation="v/test/ops/llm")

@@ -27,6 +27,7 @@ def printed(page):
 
 
 @pytest.mark.parametrize("language", RUNNERS)
+@pytest.mark.slow
 def test_a_result_copied_as_code_runs_again_with_its_text_intact(demo, language):
     if not shutil.which({"curl": "curl", "JavaScript": "node"}.get(language, "bash")):
         pytest.skip(f"nothing here runs {language}")

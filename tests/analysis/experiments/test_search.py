@@ -23,6 +23,7 @@ def test_it_names_every_cause_and_no_other(kind):
 
 
 @pytest.mark.parametrize("rate", [0.9, 0.5, 0.25])
+@pytest.mark.slow
 def test_it_rarely_reports_a_cause_where_there_is_none(rate):
     runs = explained("no cause", 64, range(100), rates=(rate, rate))
     assert statistics.mean(bool(run.named) for run in runs) <= 0.04
