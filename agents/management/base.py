@@ -1,6 +1,5 @@
 """What every `venue` command shares."""
 
-import sys
 from typing import Any
 
 from django.core.management.base import BaseCommand
@@ -34,12 +33,3 @@ class VenueCommand(BaseCommand):
                 return super().execute(*args, **options)
         except Refused as refusal:
             raise SystemExit(jsontext.harmless(f"venue: {refusal}")) from None
-
-
-def allow_many_connections() -> None:
-    if sys.platform != "win32":
-        import resource
-
-        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-        wanted = 10_240 if hard == resource.RLIM_INFINITY else hard
-        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))

@@ -10,6 +10,7 @@ from itertools import cycle
 
 import httpx2
 
+from agents.management.connections import allow_many_connections
 from benchmarks.measure import Row, fresh_venue, median_ms, memory_mb, once_ms
 from benchmarks.workload import rounds
 from tests.support.provider import OPERATIONS, Provider
@@ -21,8 +22,6 @@ CLICKS = ("", "turns/?before=500", "panels/context/", "panels/step/", "step/")
 
 
 def run(full: bool) -> Iterator[Row]:
-    from agents.management.base import allow_many_connections
-
     allow_many_connections()
     released = threading.Event()
     with Provider(lambda body: released.wait() and "Done.") as model, fresh_venue(env=model.env) as venue:

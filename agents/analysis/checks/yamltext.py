@@ -8,7 +8,6 @@ import json
 import re
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 from agents import jsontext
@@ -17,6 +16,9 @@ from agents.errors import Refused
 Place = tuple[str | int, ...]
 
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,4000})(\.[0-9]+)?([eE][-+]?[0-9]+)?\Z")
+# libyaml would escape an emoji, and put its whole text on one line. So it is given a stand-in for each.
+_STAND_IN = "\ue000"
+_WIDE = re.compile(f"[{_STAND_IN}\U00010000-\U0010ffff]")
 _SLIPS = {
     "\t": " Indent with spaces, not tabs.",
     "\xa0": " Retype the no-break space here or just above.",
@@ -88,8 +90,23 @@ def load(data: bytes) -> Document:
 def dump(value: Any, sort_keys: bool = False) -> str:
     import yaml
 
+    class Dumper(yaml.CSafeDumper):
+        def ignore_aliases(self, data: Any) -> bool:
+            return True
+
+    set_aside: list[str] = []
+
+    def represent(dumper: Dumper, text: str) -> Any:
+        set_aside.extend(_WIDE.findall(text))
+        # YAML counts these as line breaks and editors do not, so they are written as escapes.
+        style = '"' if re.search("[\x85\u2028\u2029]", text) else "|" if "\n" in text else None
+        return dumper.represent_scalar("tag:yaml.org,2002:str", _WIDE.sub(_STAND_IN, text), style)
+
+    Dumper.add_representer(str, represent)
+    Dumper.add_implicit_resolver("tag:yaml.org,2002:float", _NUMBER, "-0123456789")
     options: dict[str, Any] = {"sort_keys": sort_keys, "allow_unicode": True, "width": 100}
-    return str(yaml.dump(jsontext.well_formed(value), Dumper=_dumper(), **options))
+    first, *rest = yaml.dump(jsontext.well_formed(value), Dumper=Dumper, **options).split(_STAND_IN)
+    return str(first) + "".join(wide + after for wide, after in zip(set_aside, rest, strict=True))
 
 
 def _build(events: Any) -> tuple[Any, dict[Place, int]]:
@@ -135,21 +152,3 @@ def _scalar(event: Any) -> Any:
     if text in _WORDS:
         return _WORDS[text]
     return jsontext.loads(text) if _NUMBER.match(text) else text
-
-
-@cache
-def _dumper() -> Any:
-    import yaml
-
-    class Dumper(yaml.SafeDumper):
-        def ignore_aliases(self, data: Any) -> bool:
-            return True
-
-    def text(dumper: Dumper, value: str) -> Any:
-        # YAML counts these as line breaks and editors do not, so they are written as escapes.
-        style = '"' if re.search("[\x85\u2028\u2029]", value) else "|" if "\n" in value else None
-        return dumper.represent_scalar("tag:yaml.org,2002:str", value, style)
-
-    Dumper.add_representer(str, text)
-    Dumper.add_implicit_resolver("tag:yaml.org,2002:float", _NUMBER, "-0123456789")
-    return Dumper

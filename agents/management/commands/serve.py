@@ -12,7 +12,8 @@ from django.http.request import split_domain_port
 
 from agents import config
 from agents.errors import Refused
-from agents.management.base import VenueCommand, allow_many_connections
+from agents.management.base import VenueCommand
+from agents.management.connections import allow_many_connections
 from agents.runtime.address import announce
 from agents.store import events, leases, users
 

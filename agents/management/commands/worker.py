@@ -3,7 +3,8 @@ import signal
 import sys
 from typing import Any
 
-from agents.management.base import VenueCommand, allow_many_connections
+from agents.management.base import VenueCommand
+from agents.management.connections import allow_many_connections
 from agents.runtime import lifecycle, queue
 
 

@@ -19,6 +19,11 @@ def test_what_is_written_is_read_back_exactly(value):
     assert repr(load(dump({"a": value}).encode()).value) == repr({"a": value})
 
 
+def test_emoji_are_written_as_they_are_and_each_stays_in_its_place():
+    value = {"z🙂": "one 🚀\ntwo \ue000\n", "a": ["🦓", "\t🫖"]}
+    assert dump(value, sort_keys=True) == 'a:\n- 🦓\n- "\\t🫖"\nz🙂: |\n  one 🚀\n  two \ue000\n'
+
+
 def test_plain_words_and_dates_stay_text():
     assert load(b"[no, on, 2027-01-05, 010, 1_000, True, 1.5]").value == [
         "no",
