@@ -42,9 +42,9 @@ _SCROLL = """async () => {
 # The control's role and name, and a selector for what it brings.
 CLICKS = {
     "step a reply": ("button", "Step", "#tab-next"),
-    "the Ask panel": ("link", "Ask", "[hx-target='#ask-result']"),
-    "the Prompt panel": ("link", "Prompt", "#tab-changes"),
-    "the Context panel": ("link", "Context", "dl.figures"),
+    "the Ask panel": ("radio", "Ask", "[hx-target='#ask-result']"),
+    "the Prompt panel": ("radio", "Prompt", "#tab-changes"),
+    "the Context panel": ("radio", "Context", "dl.figures"),
     "the Compact dialog": ("button", "Compact", "dialog textarea"),
     "the system prompt and tools": ("button", "System prompt and tools", "dialog h2"),
 }
