@@ -7,7 +7,6 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from agents import jsontext
-from agents.errors import TooLarge
 from agents.formats.writers.masking import Replaced
 from agents.models import Job
 from agents.ops.shapes import NotNull, SessionInput
@@ -61,10 +60,8 @@ async def export_session(call: Call, args: ExportInput) -> ExportOutput:
     """A session in Venue's lossless format, as a provider's request body, or as the text of a web page.
     `replaced` lists what masking took out, and `repairs` what a provider's format needed changed."""
     mask = exporting.mask_for(args.mask, args.hide)
-    export = await exporting.export(call.caller, call.session, args.format, mask)
+    export = await exporting.export(call.caller, call.session, args.format, mask, _LARGEST_MB)
     with export.file as file:
-        if export.size > _LARGEST_MB * 2**20:
-            raise TooLarge(f"This export is over {_LARGEST_MB} MB. Use the export route or `venue export`.")
         text = file.read().decode()
     output: ExportOutput = {"content": text if args.format == "html" else jsontext.loads(text)}
     if mask:

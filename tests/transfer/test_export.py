@@ -193,3 +193,13 @@ def test_an_export_is_refused_by_name(venue):
 def test_an_export_is_strict_utf8_json(venue):
     body = download(venue, venue.load([user("half \ud83e")])).content.decode()
     assert jsontext.loads(body)["session"]["conversation"][0]["content"] == "half \ud83e"
+
+
+@pytest.mark.parametrize("format_", ["venue", "anthropic"])
+def test_an_export_too_large_for_a_reply_is_refused_and_the_route_gives_it_whole(venue, format_):
+    long = [f"{n}" + "." * 2**20 for n in range(17)]
+    ref = venue.load([(user, said)[n % 2](text) for n, text in enumerate(long)])
+    given = {"operation": "v/ops/session/export", "input": ref | {"format": format_}}
+    assert "over 16 MB. Use the export route" in venue.post("/api/v1/run", given).json()["error"]
+    whole = download(venue, ref, format=format_).text
+    assert all(text in whole for text in long)

@@ -7,7 +7,7 @@ from tempfile import SpooledTemporaryFile
 from typing import IO, Any, Literal
 
 from agents import config, jsontext
-from agents.errors import Refused
+from agents.errors import Refused, TooLarge
 from agents.formats.wire import CODECS
 from agents.formats.writers.masking import Mask, Replaced
 from agents.harness.frame import open_frame
@@ -60,7 +60,9 @@ def mask_for(wanted: bool, hidden: Sequence[str]) -> Mask | None:
     return Mask(hidden) if wanted or hidden else None
 
 
-async def export(caller: Caller, session: Session, format_: str, mask: Mask | None = None) -> Export:
+async def export(
+    caller: Caller, session: Session, format_: str, mask: Mask | None = None, most_mb: int | None = None
+) -> Export:
     """The caller's authority has been checked."""
     if format_ not in FORMATS:
         raise Refused(f"format must be one of {', '.join(FORMATS)}", field="format")
@@ -69,10 +71,10 @@ async def export(caller: Caller, session: Session, format_: str, mask: Mask | No
         write = partial(_WHOLE[format_], session, mask)
     else:
         write = partial(_body, await _request(caller, session), format_, mask, repairs)
-    file, size = await db(_saved, write())
+    file, size = await db(_saved, write(), most_mb)
     if mask and mask.learn():
         file.close()
-        file, size = await db(_saved, write())
+        file, size = await db(_saved, write(), most_mb)
     suffix = "html" if format_ == "html" else f"{format_}.json"
     name = f"session-{session.sid[:8]}{'-masked' if mask else ''}.{suffix}"
     media_type = "text/html; charset=utf-8" if format_ == "html" else "application/json"
@@ -97,8 +99,13 @@ def _body(request: ModelRequest, format_: str, mask: Mask | None, repairs: list[
     yield jsontext.encode(written.body) + b"\n"
 
 
-def _saved(pieces: Iterable[bytes]) -> tuple[IO[bytes], int]:
+def _saved(pieces: Iterable[bytes], most_mb: int | None) -> tuple[IO[bytes], int]:
     file = SpooledTemporaryFile(_IN_MEMORY, dir=str(config.home()))  # noqa: SIM115
-    size = sum(map(file.write, pieces))
+    size = 0
+    for piece in pieces:
+        size += file.write(piece)
+        if most_mb and size > most_mb * 2**20:
+            file.close()
+            raise TooLarge(f"This export is over {most_mb} MB. Use the export route or `venue export`.")
     file.seek(0)
     return file, size
