@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
 from django.dispatch import Signal
 
 from agents import jsontext
@@ -35,6 +36,12 @@ def find(agent: Agent, session_id: str) -> Session | None:
     for session in found:
         session.agent = agent
     return next(iter(found), None)
+
+
+def newest(owner: str) -> QuerySet[Session]:
+    """Across a user's agents. With a join in place of the subquery, SQLite would sort every session."""
+    owned = Exists(Agent.objects.filter(pk=OuterRef("agent"), owner=owner))
+    return Session.objects.filter(owned, hidden=False).select_related("agent").order_by("-updated")
 
 
 def create(agent: Agent, **fields: Any) -> Session:

@@ -5,7 +5,8 @@ from django.http import HttpRequest, HttpResponse
 
 from agents import demo
 from agents.api.http import caller_of
-from agents.models import Agent, Session
+from agents.models import Agent
+from agents.store import sessions
 from agents.web.kit.models import model_label
 from agents.web.kit.paging import page_of
 from agents.web.kit.routes import route, show
@@ -29,12 +30,11 @@ fill("session-notices", "home/tip.html", _tip, order=5)
 @route("")
 def home(request: HttpRequest) -> HttpResponse:
     user = caller_of(request).user
-    sessions = Session.objects.filter(agent__owner=user, hidden=False).exclude(relation="subagent")
     counted = Count("sessions", filter=Q(sessions__hidden=False))
     page = page_of(request, Agent.objects.filter(owner=user).annotate(session_count=counted).order_by("name"))
     context = {
         "tips": demo.tips(user),
-        "sessions": sessions.select_related("agent").order_by("-updated")[:_RECENT],
+        "sessions": sessions.newest(user).exclude(relation="subagent")[:_RECENT],
         "agents": [{"agent": agent, "model": model_label(agent)} for agent in page["rows"]],
         "page": page,
     }

@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from agents import jsontext
 from agents.harness.flavours import LLMAGENT
 from agents.models import Agent, Note, Session
-from agents.store import notes, supplied
+from agents.store import notes, sessions, supplied
 from agents.web.kit.fields import json_value
 from agents.web.kit.routes import SESSION, ref_of, reload_page, route, run, show
 from agents.web.kit.slots import Context, fill
@@ -91,9 +91,6 @@ async def apply_config(request: HttpRequest, agent: Agent) -> HttpResponse:
 def _donors(agent: Agent, session: Session) -> list[Any]:
     """The owner's newest sessions that have a system prompt or tools, those of the same program first."""
     has_setup = Exists(Note.objects.filter(session=OuterRef("pk"), key__in=_PARTS, index=0))
-    others = Session.objects.filter(has_setup, agent__owner=agent.owner_id, hidden=False).exclude(
-        pk=session.pk
-    )
-    newest = others.select_related("agent").order_by("-updated")
+    newest = sessions.newest(agent.owner_id).filter(has_setup).exclude(pk=session.pk)
     alike = list(newest.filter(program=session.program)[:_DONORS]) if session.program else []
     return list(dict.fromkeys([*alike, *newest[:_DONORS]]))
